@@ -1,0 +1,43 @@
+/*
+ * Vectors and hash maps, from stb_ds. A NULL pointer is an empty container. Map keys must have no
+ * padding, and even a lookup writes to its map.
+ */
+#pragma once
+
+#include "base/alloc.h"
+
+#define STBDS_REALLOC(context, pointer, size) xrealloc(pointer, size)
+#define STBDS_FREE(context, pointer) free(pointer)
+#include <stb/stb_ds.h>
+#include <sys/param.h> /* MIN and MAX */
+
+/* Visits a vector through the pointer `item`. The body must not resize the vector. */
+#define array_for_each(item, array)                                              \
+	for (__typeof__(&(array)[0]) item = (array), /* NOLINT(*-parentheses) */ \
+	     item##_end = (item) ? (item) + arrlen(array) : NULL;                \
+	     (item) != item##_end; (item)++)
+
+/* qsort, for a vector that may be empty. */
+#define array_sort(array, compare)                                                 \
+	do {                                                                       \
+		if (arrlenu(array) > 1)                                            \
+			qsort(array, arrlenu(array), sizeof((array)[0]), compare); \
+	} while (0)
+
+/* Empties a vector and keeps its storage. */
+#define array_clear(array)                               \
+	do {                                             \
+		if (array)                               \
+			stbds_header(array)->length = 0; \
+	} while (0)
+
+/* Frees a vector when it leaves scope. */
+#define AUTO_ARRAY CLEANUP(free_array_pointee)
+
+/* -1, 0 or 1, for comparison functions. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static inline void free_array_pointee(void *array)
+{
+	arrfree(*(char **)array);
+}

@@ -1,0 +1,44 @@
+/* Which binary lies at which address of a target. Binaries are opened when first asked for. */
+#pragma once
+
+#include "binary/binary.h"
+
+struct address_space;
+struct target;
+
+struct mapping {
+	uint64_t start, end;
+	uint64_t file_offset;
+	uint64_t device, inode; /* As `maps` gives them. */
+	const char *path;	/* Empty if anonymous. */
+	bool executable, shared;
+};
+
+/* An address, resolved. `binary` is NULL where no ELF image is mapped, as in JIT code. */
+struct location {
+	const struct mapping *mapping; /* Lasts until the generation changes. */
+	struct binary *binary;
+	uint64_t file_vaddr;
+};
+
+/* Of a live process. It borrows both arguments. */
+struct address_space *address_space_create(struct target *target, struct binary_set *binaries);
+void address_space_destroy(struct address_space *space);
+
+/*
+ * Resolves an address in code, data or .bss; false if nothing is mapped there. A miss makes it
+ * look at the process's mappings again, within a budget of time.
+ */
+bool address_space_locate(struct address_space *space, uint64_t address, struct location *location);
+
+/*
+ * Whether each binary that was located since the last call is still where it was found. If not,
+ * the mappings are read again, and whatever was made of those locations must be dropped.
+ */
+bool address_space_confirm(struct address_space *space);
+
+/* Changes whenever the mappings are read again and differ. */
+uint64_t address_space_generation(const struct address_space *space);
+
+/* The mappings as last read, in order of address. */
+const struct mapping *address_space_mappings(const struct address_space *space, size_t *count);

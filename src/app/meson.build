@@ -1,0 +1,3 @@
+app_sources += files('diagnostic.c')
+subdir('output')
+subdir('top')

@@ -1,0 +1,2 @@
+subdir('text')
+subdir('html')

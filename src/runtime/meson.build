@@ -1,0 +1,2 @@
+subdir('cpython')
+subdir('v8')

@@ -1,0 +1,2 @@
+subdir('space')
+subdir('core')
