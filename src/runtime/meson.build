@@ -1,2 +1,4 @@
+sources += files('interface.c', 'kinds.c', 'page_cache.c', 'runtime.c')
+
 subdir('cpython')
 subdir('v8')

@@ -1,0 +1,5 @@
+#include "kinds.h"
+
+const struct runtime_kind *const runtime_kinds[] = {
+	NULL,
+};

@@ -1,0 +1,7 @@
+/* The runtimes that wallprof can read. */
+#pragma once
+
+#include "interface.h"
+
+/* Ends with NULL. */
+extern const struct runtime_kind *const runtime_kinds[];
