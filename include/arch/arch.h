@@ -1,5 +1,13 @@
-/* One table for each CPU, chosen at run time from the target's ELF header. */
+/*
+ * One table for each CPU, chosen at run time from the target's ELF header.
+ *
+ * To add a CPU: fill a `struct arch` in src/arch, with its system calls' names, and list it in
+ * arch.c. That gives stacks wherever there is CFI. For the rest, add a decoder to
+ * src/unwind/decode.
+ */
 #pragma once
+
+#include "base/memory.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -20,6 +28,20 @@ struct syscall {
 	uint64_t argument[SYSCALL_ARGUMENTS];
 };
 
+/* Where a block of words keeps the registers: a ptrace set, a perf sample or a signal frame. */
+struct register_layout {
+	uint8_t pc_word;
+	uint8_t count;
+	uint8_t word[ARCH_MAX_REGISTERS]; /* By DWARF number. */
+};
+
+/* The code that a signal handler returns to, which often has no CFI. */
+struct signal_trampoline {
+	uint8_t code[9];
+	uint8_t code_size;
+	uint16_t context_offset; /* From sp on arrival there to the interrupted registers. */
+};
+
 struct arch {
 	const char *name;
 	uint16_t elf_machine;
@@ -27,9 +49,24 @@ struct arch {
 	uint8_t sp_register, fp_register;
 	uint8_t result_register; /* Of a system call. */
 
+	uint8_t return_column;	/* Where CFI keeps the return address. */
+	bool has_link_register; /* A call leaves the return address in `return_column`, unpushed. */
+	uint32_t callee_saved;	/* Bit N: a call preserves register N. */
+	uint64_t code_mask;	/* Strips pointer authentication from a return address. */
+
+	const struct signal_trampoline *signal_trampolines; /* Ends with a `code_size` of 0. */
+	const struct register_layout *signal_context;
+
 	/* Reads NT_PRSTATUS registers, from ptrace or a core file. False if `size` is not ours. */
 	bool (*from_regset)(const void *regset, size_t size, struct registers *registers,
 			    struct syscall *syscall);
+	/*
+	 * NULL unless that set lacks the call's number, so that `from_regset` never finds a call.
+	 * Then this finds it from the instructions around pc. The first argument of a call that has
+	 * returned is lost, and reads as 0.
+	 */
+	void (*syscall_from_code)(struct memory *memory, const struct registers *registers,
+				  struct syscall *syscall);
 	/* Where a system call's result lies in that set, for mending an interrupted one. */
 	size_t regset_result_offset;
 
@@ -57,4 +94,10 @@ static inline void registers_set(struct registers *registers, unsigned number, u
 static inline bool registers_has(const struct registers *registers, unsigned number)
 {
 	return number < ARCH_MAX_REGISTERS && (registers->known >> number & 1);
+}
+
+/* Cuts a value to the width of the CPU's registers. */
+static inline uint64_t arch_word(const struct arch *arch, uint64_t value)
+{
+	return arch->word_size == sizeof(uint32_t) ? (uint32_t)value : value;
 }
