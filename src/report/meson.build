@@ -1,2 +1,3 @@
+sources += files('folded/write.c')
 subdir('text')
 subdir('html')

@@ -1,0 +1,1 @@
+app_sources += files('destination.c', 'format.c', 'output.c')
