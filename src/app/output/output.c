@@ -6,6 +6,7 @@
 #include "destination.h"
 #include "format.h"
 
+#include <errno.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -80,8 +81,8 @@ struct outputs *outputs_open(const struct options *options, struct error *error)
 	outputs->checkpoint_ns = UINT64_MAX;
 
 	bool ok = arrlen(options->outputs) || add_output(outputs, "-", error);
-	array_for_each(path, options->outputs)
-		ok = ok && add_output(outputs, *path, error);
+	for (ptrdiff_t i = 0; ok && i < arrlen(options->outputs); i++)
+		ok = add_output(outputs, options->outputs[i], error);
 	if (ok)
 		return outputs;
 	outputs_close(outputs);
@@ -133,7 +134,7 @@ bool outputs_checkpoint_due(const struct outputs *outputs, uint64_t now_ns)
 	return now_ns >= outputs->checkpoint_ns;
 }
 
-static _Noreturn void save_and_exit(const struct outputs *outputs, struct profile *profile)
+static _Noreturn void save_and_exit(struct outputs *outputs, struct profile *profile)
 {
 	struct drawing drawing = { .options = outputs->options, .profile = profile };
 	struct error error;
