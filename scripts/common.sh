@@ -36,3 +36,17 @@ build() {
 	fi
 	log=$(ninja -C "$dir" 2>&1) || { echo "$log" >&2 && return 1; }
 }
+
+# Where tests keep runtimes that Debian lacks. Clones share it.
+test_cache=${XDG_CACHE_HOME:-$HOME/.cache}/wallprof-tests
+
+# install_conda NAME SPEC...: installs conda-forge packages in $test_cache/NAME, unless it is there.
+install_conda() {
+	local prefix=$test_cache/$1
+	shift
+	[[ ! -f $prefix/.complete ]] || return 0
+	echo "Installing from conda-forge: $*" >&2
+	rm -rf "$prefix"
+	micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$@" >&2 </dev/null
+	touch "$prefix/.complete"
+}

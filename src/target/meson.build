@@ -1,2 +1,3 @@
+sources += files('image.c', 'proc_text.c', 'process.c', 'refusal.c')
 subdir('space')
 subdir('core')
