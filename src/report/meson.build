@@ -1,3 +1,3 @@
-sources += files('folded/write.c')
+sources += files('folded/write.c', 'json/stream.c')
 subdir('text')
 subdir('html')
