@@ -4,7 +4,10 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
-/* Each is an stb_ds vector of patterns, any of which may match. An empty one does not filter. */
+/*
+ * Each is an stb_ds vector of patterns, any of which may match. An empty one does not filter. A
+ * pattern matches a name that contains it, as plain text or as an extended regular expression.
+ */
 struct filter {
 	const char **threads;  /* On a thread's name or id. */
 	const char **matches;  /* Keep stacks with such a frame. */
@@ -16,8 +19,8 @@ struct filter {
 bool filter_check(const struct filter *filter, struct error *error);
 
 /*
- * Makes `view` a profile with only the samples that pass. It has its own `threads`, at the same
- * indices, and borrows every other table, so `profile` must not change meanwhile.
+ * Makes `view` a profile with only the samples that pass. Its `threads` are at the same
+ * indices. It borrows from `profile`, so neither may change meanwhile.
  */
 void filter_view_init(struct profile *view, const struct profile *profile,
 		      const struct filter *filter);

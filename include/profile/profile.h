@@ -185,7 +185,8 @@ struct profile {
 	struct wait_entry *waits;
 	struct profile_process *processes;
 	struct profile_thread *threads;
-	size_t span_count; /* Over all threads. */
+	size_t span_count;   /* Over all threads. */
+	bool shares_threads; /* In a view whose filter lets everything pass. */
 };
 
 void profile_init(struct profile *profile);
@@ -233,6 +234,9 @@ void profile_add_span(struct profile *profile, thread_id thread, struct span spa
 /* Replaces the vector `*lines` with a named stack's functions, root first. */
 void profile_stack_lines(const struct profile *profile, stack_id stack, struct frame_line **lines);
 
+/* A new string with `*` for each number in a thread's name, which makes it its pool's name. */
+char *pool_name(const char *name);
+
 /* "running", "runnable", "sleeping", "uninterruptible" or "stopped". */
 const char *thread_state_name(enum thread_state state);
 
@@ -242,4 +246,15 @@ const char *wait_kind_name(enum wait_kind kind);
 static inline bool place_equal(struct place a, struct place b)
 {
 	return a.stack == b.stack && a.wait == b.wait && a.state == b.state;
+}
+
+/* Whether a thread in this state has a CPU or wants one. */
+static inline bool state_is_busy(uint32_t state)
+{
+	return state == STATE_RUNNING || state == STATE_RUNNABLE;
+}
+
+static inline const struct wait *profile_wait(const struct profile *profile, wait_id id)
+{
+	return &profile->waits[id].key;
 }

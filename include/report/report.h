@@ -2,10 +2,9 @@
 #pragma once
 
 #include "analysis/filter.h"
+#include "analysis/groups.h"
 
 #include <stdio.h>
-
-enum report_group { GROUP_IDENTICAL, GROUP_THREAD, GROUP_POOL, GROUP_ALL };
 
 struct report_options {
 	struct filter filter;

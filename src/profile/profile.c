@@ -193,6 +193,20 @@ void profile_stack_lines(const struct profile *profile, stack_id stack, struct f
 	}
 }
 
+char *pool_name(const char *name)
+{
+	char *pool = xmalloc(strlen(name) + 1), *out = pool;
+
+	while (*name) {
+		size_t digits = strspn(name, "0123456789");
+
+		*out++ = (char)(digits ? '*' : *name);
+		name += digits ? digits : 1;
+	}
+	*out = '\0';
+	return pool;
+}
+
 const char *thread_state_name(enum thread_state state)
 {
 	static const char *const names[STATE_COUNT] = {

@@ -1,0 +1,1 @@
+sources += files('page.c', 'text.c', 'trees.c')

@@ -1,0 +1,77 @@
+/* The answer: who is stuck behind whom, what stalled, and where the threads' time goes. */
+#pragma once
+
+#include "analysis/filter.h"
+#include "analysis/paths.h"
+
+#define NO_THREAD UINT32_MAX
+
+/* In the order in which they are listed. */
+enum finding_kind {
+	FINDING_DEADLOCK,  /* A lasting cycle of waits. */
+	FINDING_ABANDONED, /* A lasting wait for a lock whose holder has exited. */
+	FINDING_BLOCKED,   /* A lasting wait for a lock whose holder is doing something else. */
+	FINDING_STALL,	   /* A thread stayed away from its idle place for long. */
+};
+
+/* A thread, and where it was. */
+struct sighting {
+	thread_id thread;
+	struct place place;
+};
+
+struct stay {
+	uint64_t start_ns, length_ns;
+};
+
+/* Vectors are stb_ds vectors. Times count from the start of the profile. */
+struct finding {
+	enum finding_kind kind;
+	/*
+	 * A deadlock's cycle, each waiting for the next. For a lock, its longest waiter and then,
+	 * if it was sampled, its holder. For a stall, the threads that stalled at this place.
+	 */
+	struct sighting *threads;
+	thread_id *behind; /* Other threads that wait for these, directly or not. */
+	uint64_t start_ns;
+	uint64_t length_ns; /* Of several stalls, the median. */
+	bool ongoing;	    /* It had not ended when sampling did. */
+
+	/* Of a stall alone. */
+	struct stay *stays; /* Each time that it happened, in order. */
+	uint64_t longest_ns;
+	uint64_t period_ns; /* 0 unless they come regularly. */
+	struct place idle;  /* Where the thread normally waits; all zeros if that is not known. */
+};
+
+/* Samples of any threads in the same code, waiting in the same way. */
+struct ranked_place {
+	struct place place;	/* The commonest among them. */
+	double average_threads; /* Samples for each round. */
+	thread_id *threads;
+	uint32_t objects;	/* How many different things were waited for. */
+	uint32_t holders;	/* How many different holders they had. */
+	bool idle;		/* The threads seem to be waiting for work. */
+	bool never_moved;	/* No thread ran while it was here, nor was seen elsewhere. */
+	struct sighting holder; /* Of `place.wait`, meanwhile. NO_THREAD if there is none. */
+};
+
+struct findings {
+	struct paths paths;	     /* Without lines. */
+	struct finding *list;	     /* By kind, then the gravest first. */
+	struct ranked_place *places; /* By falling average, with the idle ones last. */
+};
+
+/*
+ * Borrows a profile whose frames are named. Pass it unfiltered: `filter`, which may be NULL, picks
+ * the findings and places, but hides no holder from them.
+ */
+void findings_init(struct findings *findings, const struct profile *profile,
+		   const struct filter *filter);
+void findings_deinit(struct findings *findings);
+
+/* "DEADLOCK", "ABANDONED", "BLOCKED" or "STALL". */
+const char *finding_kind_name(enum finding_kind kind);
+
+/* A new string to follow that word: "2 threads in a cycle for 5.0 s, 6 more behind them". */
+char *finding_sentence(const struct profile *profile, const struct finding *finding);

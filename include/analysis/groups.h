@@ -1,0 +1,24 @@
+/* Which threads share a tree. */
+#pragma once
+
+#include "analysis/paths.h"
+
+enum report_group { GROUP_IDENTICAL, GROUP_THREAD, GROUP_POOL, GROUP_ALL };
+
+struct thread_group {
+	thread_id *threads; /* An stb_ds vector, in the order of `threads_sort`. */
+	char *name;	    /* Its first thread's; "worker-*" for a pool; or "all". */
+	uint64_t samples;
+	uint64_t states[STATE_COUNT]; /* The samples again, by state. */
+	uint64_t moves;
+};
+
+/*
+ * A new stb_ds vector of groups, which hold every thread that has samples. Those that never moved
+ * come last; otherwise they go by their first threads.
+ */
+struct thread_group *thread_groups_create(struct paths *paths, enum report_group grouping);
+void thread_groups_destroy(struct thread_group *groups);
+
+/* Sorts an stb_ds vector by PID, name and thread id. */
+void threads_sort(const struct profile *profile, thread_id *threads);

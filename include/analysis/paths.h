@@ -1,0 +1,69 @@
+/*
+ * Stacks as a reader sees them: merged by name, so that two calls from one function are one path.
+ *
+ * The table fills on demand and costs nothing for stacks that nobody asks about. It follows a
+ * profile that grows, provided that a frame is named before it is asked about. Path 0 is the empty
+ * path, and a caller's id is less than its callees'.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+typedef uint32_t path_id;
+typedef uint32_t label_id;
+
+/* A function, or with `lines` a line in one. */
+struct label {
+	struct frame_line key;
+	enum frame_kind kind;
+	bool plumbing; /* Part of libc or of a language's runtime, rather than of the program. */
+};
+
+struct path_key {
+	path_id caller;
+	label_id label;
+};
+
+struct path {
+	struct path_key key;
+	uint32_t depth;
+	uint32_t own_depth; /* Down to the innermost function that is not plumbing. */
+	path_id site;	    /* This path, cut after the call that leaves the program's own code. */
+};
+
+struct paths {
+	const struct profile *profile;
+	bool lines;
+	struct label *labels;
+	struct path *entries;
+	path_id *by_stack; /* 0 until asked for. */
+	label_id *by_line; /* The same, parallel to the profile's `lines`. */
+};
+
+/* Borrows the profile. With `lines`, frames merge only if their file and line agree too. */
+void paths_init(struct paths *paths, const struct profile *profile, bool lines);
+void paths_deinit(struct paths *paths);
+
+path_id paths_of_stack(struct paths *paths, stack_id stack);
+
+static inline path_id path_caller(const struct paths *paths, path_id path)
+{
+	return paths->entries[path].key.caller;
+}
+
+/* Of the innermost function. */
+static inline const struct label *path_label(const struct paths *paths, path_id path)
+{
+	return &paths->labels[paths->entries[path].key.label];
+}
+
+static inline const char *path_function(const struct paths *paths, path_id path)
+{
+	return profile_string(paths->profile, path_label(paths, path)->key.function);
+}
+
+/* The longest path that both begin with. */
+path_id paths_common(const struct paths *paths, path_id a, path_id b);
+
+/* Orders by text, so that no result depends on how a profile numbers things. */
+int paths_compare_labels(const struct paths *paths, label_id a, label_id b);

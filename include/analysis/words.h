@@ -1,0 +1,49 @@
+/* The words in which every report speaks of a profile. A `char *` result is a new string. */
+#pragma once
+
+#include "analysis/paths.h"
+
+/* "function", or with `lines` and where it is known, "function at file:line". */
+char *frame_line_text(const struct profile *profile, struct frame_line line, bool lines);
+
+/* A C++ or Rust name with "..." for its arguments: "std::vector<...>::push_back(...)". */
+char *name_shorten(const char *name);
+
+/* The same with nothing for them, nor a return type: "std::vector::push_back". */
+char *name_bare(const char *name);
+
+/*
+ * Where a path is, in at most `columns`: "Pool::worker > Cache::get > pthread_mutex_lock". It has
+ * as many of the innermost functions as fit, and stops at the call that leaves the program's code.
+ */
+char *path_text(const struct paths *paths, path_id path, size_t columns);
+
+/* What is waited for: "mutex g_cache", "fsync /srv/db/4.log". Empty for no wait. */
+char *wait_object_text(const struct profile *profile, wait_id wait);
+
+/* The same with its holder: "mutex g_cache, held by pool-1 (23709)". */
+char *wait_text(const struct profile *profile, wait_id wait);
+
+/* A place's wait; for want of one its state, such as "on CPU". */
+char *place_text(const struct profile *profile, struct place place);
+
+/* Its name; or, for the main thread of a process that has set its title, that title. */
+const char *thread_title(const struct profile *profile, thread_id thread);
+
+/* "pool-1 (23709)". */
+char *thread_text(const struct profile *profile, thread_id thread);
+
+/* An stb_ds vector of threads, briefly: one as above, or "8 x pool-*", or "9 threads: a, b". */
+char *threads_text(const struct profile *profile, const thread_id *threads);
+
+/* "300 ms", "1.5 s", "2 h 5 min". */
+char *duration_text(uint64_t ns);
+
+/* The UTC time of day of a moment in the profile: "09:26:47.54". */
+char *moment_text(const struct profile *profile, uint64_t ns);
+
+/* The columns that text takes, at one for each character. */
+size_t text_columns(const char *text);
+
+/* The bytes in its first `columns` columns. */
+size_t text_prefix_size(const char *text, size_t columns);

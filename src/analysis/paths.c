@@ -1,0 +1,122 @@
+#include "analysis/paths.h"
+
+#include "base/containers.h"
+#include "plumbing.h"
+
+#include <string.h>
+
+void paths_init(struct paths *paths, const struct profile *profile, bool lines)
+{
+	*paths = (struct paths){ .profile = profile, .lines = lines };
+	hmputs(paths->labels, (struct label){ 0 });
+	hmputs(paths->entries, (struct path){ 0 });
+}
+
+void paths_deinit(struct paths *paths)
+{
+	hmfree(paths->labels);
+	hmfree(paths->entries);
+	arrfree(paths->by_stack);
+	arrfree(paths->by_line);
+}
+
+static void extend_with_zeros(uint32_t **ids, size_t count)
+{
+	size_t known = arrlenu(*ids);
+
+	if (count > known)
+		memset(arraddnptr(*ids, count - known), 0, (count - known) * sizeof(**ids));
+}
+
+static label_id label_of_line(struct paths *paths, const struct frame *frame, uint32_t index)
+{
+	if (paths->by_line[index])
+		return paths->by_line[index];
+
+	struct frame_line line = paths->profile->lines[index];
+	if (!paths->lines)
+		line = (struct frame_line){ .function = line.function };
+
+	ptrdiff_t id = hmgeti(paths->labels, line);
+	if (id < 0) {
+		struct label label = { line, frame->key.kind,
+				       is_plumbing(paths->profile, frame, line) };
+
+		id = hmlen(paths->labels);
+		hmputs(paths->labels, label);
+	}
+	return paths->by_line[index] = (label_id)id;
+}
+
+static path_id intern_path(struct paths *paths, path_id caller, label_id label)
+{
+	struct path_key key = { caller, label };
+	ptrdiff_t known = hmgeti(paths->entries, key);
+
+	if (known >= 0)
+		return (path_id)known;
+
+	const struct path *above = &paths->entries[caller];
+	path_id id = (path_id)hmlen(paths->entries);
+	struct path path = { key, above->depth + 1, above->depth + 1, id };
+
+	if (paths->labels[label].plumbing) {
+		path.own_depth = above->own_depth;
+		/* A stack that is all plumbing has nothing better to show than itself. */
+		if (above->own_depth && above->own_depth < above->depth)
+			path.site = above->site;
+	}
+	hmputs(paths->entries, path);
+	return id;
+}
+
+static path_id resolve(struct paths *paths, stack_id stack)
+{
+	const struct profile *profile = paths->profile;
+	AUTO_ARRAY stack_id *pending = NULL;
+
+	extend_with_zeros(&paths->by_stack, hmlenu(profile->stacks));
+	extend_with_zeros(&paths->by_line, arrlenu(profile->lines));
+	for (; stack && !paths->by_stack[stack]; stack = profile->stacks[stack].key.caller)
+		arrput(pending, stack);
+
+	path_id path = paths->by_stack[stack];
+	while (arrlen(pending)) {
+		stack = arrpop(pending);
+
+		const struct frame *frame = &profile->frames[profile->stacks[stack].key.frame];
+		for (uint32_t i = 0; i < frame->line_count; i++)
+			path = intern_path(paths, path,
+					   label_of_line(paths, frame, frame->first_line + i));
+		paths->by_stack[stack] = path;
+	}
+	return path;
+}
+
+path_id paths_of_stack(struct paths *paths, stack_id stack)
+{
+	if (stack < arrlenu(paths->by_stack) && paths->by_stack[stack])
+		return paths->by_stack[stack];
+	return resolve(paths, stack);
+}
+
+path_id paths_common(const struct paths *paths, path_id a, path_id b)
+{
+	while (a != b) {
+		if (a > b)
+			a = path_caller(paths, a);
+		else
+			b = path_caller(paths, b);
+	}
+	return a;
+}
+
+int paths_compare_labels(const struct paths *paths, label_id a, label_id b)
+{
+	const struct profile *profile = paths->profile;
+	struct frame_line x = paths->labels[a].key, y = paths->labels[b].key;
+
+	return strcmp(profile_string(profile, x.function), profile_string(profile, y.function))
+		       ?: strcmp(profile_string(profile, x.file), profile_string(profile, y.file))
+				  ?: COMPARE(x.line, y.line);
+}

@@ -1,0 +1,115 @@
+/*
+ * These are hints. They choose which frames a summary shows and which waits count as idle; they
+ * never change a tree.
+ */
+#include "plumbing.h"
+
+#include "analysis/words.h"
+#include "base/alloc.h"
+
+#include <string.h>
+
+static bool starts_with_any(const char *text, const char *const *prefixes)
+{
+	for (; *prefixes; prefixes++)
+		if (**prefixes == *text && !strncmp(text, *prefixes, strlen(*prefixes)))
+			return true;
+	return false;
+}
+
+static bool is_runtime_binary(const char *path)
+{
+	static const char *const names[] = {
+		"libc.",   "libc-",	"libpthread", "libstdc++", "libc++",	"libgcc_s",
+		"ld-",	   "[vdso]",	"linux-vdso", "libjvm.",   "libjava.",	"libnio.",
+		"libnet.", "libpython", "python",     "libaio.",   "liburing.", NULL,
+	};
+
+	return starts_with_any(lbasename(path), names);
+}
+
+/* For what is inlined into a program or linked statically, and for the libraries of runtimes. */
+static bool is_runtime_function(const char *name)
+{
+	static const char *const prefixes[] = {
+		"__",	     "_IO_",	    "pthread_", "futex_",  "lll_",     "clock_nanosleep",
+		"nanosleep", "std::",	    "core::",	"alloc::", "runtime.", "syscall",
+		"internal/", "parking_lot", "java.",	"jdk.",	   "sun.",     NULL,
+	};
+
+	if (starts_with_any(name, prefixes))
+		return true;
+	if (!strstr(name, "std::"))
+		return false;
+
+	/* A template's name begins with its return type. */
+	AUTO_FREE char *bare = name_bare(name);
+	return starts_with_any(bare, prefixes);
+}
+
+static bool is_python_library(const char *name)
+{
+	static const char *const prefixes[] = {
+		"Condition.wait", "Event.wait",	  "Queue.get",	    "Semaphore.acquire",
+		"Thread.join",	  "Thread._wait", "EpollSelector.", "_PollLikeSelector.",
+		"SocketIO.",	  NULL,
+	};
+
+	return starts_with_any(name, prefixes);
+}
+
+bool is_plumbing(const struct profile *profile, const struct frame *frame, struct frame_line line)
+{
+	const char *name = profile_string(profile, line.function);
+
+	switch (frame->key.kind) {
+	case FRAME_KERNEL:
+		return true;
+	case FRAME_PYTHON:
+		return is_python_library(name);
+	case FRAME_JS:
+		return false;
+	default:
+		return is_runtime_function(name) ||
+		       is_runtime_binary(
+			       profile_string(profile, profile->binaries[frame->key.binary].path));
+	}
+}
+
+static bool is_lower(char c)
+{
+	return c >= 'a' && c <= 'z';
+}
+
+/* As a word of a snake_case or CamelCase name, so "lock" is not in "block" or "unlock". */
+static bool has_word(const char *name, const char *word)
+{
+	for (const char *at = name; (at = strcasestr(at, word)); at++) {
+		bool starts = at == name || !is_lower(*at) || at[-1] == '_' || at[-1] == ':' ||
+			      at[-1] == '.';
+
+		if (starts && !is_lower(at[strlen(word)]))
+			return true;
+	}
+	return false;
+}
+
+bool name_takes_lock(const char *name)
+{
+	if (!strcasestr(name, "lock"))
+		return false;
+
+	/* A class such as LockSupport or Mutex also serves for waiting on conditions. */
+	AUTO_FREE char *bare = name_bare(name);
+	const char *method = bare + strlen(bare);
+	while (method > bare && method[-1] != ':' && method[-1] != '.')
+		method--;
+	return has_word(method, "lock");
+}
+
+bool name_polls(const char *name)
+{
+	static const char *const prefixes[] = { "epoll_wait", "epoll_pwait", NULL };
+
+	return starts_with_any(name, prefixes);
+}

@@ -1,0 +1,214 @@
+#include "analysis/words.h"
+
+#include "base/clock.h"
+#include "base/containers.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool continues_character(char byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
+size_t text_columns(const char *text)
+{
+	size_t columns = 0;
+
+	for (; *text; text++)
+		columns += !continues_character(*text);
+	return columns;
+}
+
+size_t text_prefix_size(const char *text, size_t columns)
+{
+	size_t size = 0;
+
+	while (text[size] && (continues_character(text[size]) || columns--))
+		size++;
+	return size;
+}
+
+char *frame_line_text(const struct profile *profile, struct frame_line line, bool lines)
+{
+	const char *function = profile_string(profile, line.function);
+	const char *file = profile_string(profile, line.file);
+
+	if (!lines || !*file)
+		return xstrdup(function);
+	return line.line ? xasprintf("%s at %s:%u", function, file, line.line)
+			 : xasprintf("%s at %s", function, file);
+}
+
+/* A function's name for a summary, where "Class.method" does without its package. */
+static char *brief_name(const struct paths *paths, path_id path)
+{
+	char *name = name_bare(path_function(paths, path));
+	char *method = strrchr(name, '.');
+	char *package_end = method ? memrchr(name, '.', (size_t)(method - name)) : NULL;
+
+	if (package_end && path_label(paths, path)->kind == FRAME_JAVA)
+		memmove(name, package_end + 1, strlen(package_end));
+	return name;
+}
+
+char *path_text(const struct paths *paths, path_id path, size_t columns)
+{
+	static const char joint[] = " > ";
+
+	if (!path)
+		return xstrdup("[no stack]");
+	path = paths->entries[path].site;
+
+	bool has_own_code = paths->entries[path].own_depth > 0;
+	char *text = brief_name(paths, path);
+	for (path_id at = path_caller(paths, path); at; at = path_caller(paths, at)) {
+		bool recurs = path_label(paths, at) == path_label(paths, path);
+
+		if (recurs || (has_own_code && path_label(paths, at)->plumbing))
+			continue;
+
+		AUTO_FREE char *name = brief_name(paths, at);
+		if (text_columns(name) + strlen(joint) + text_columns(text) > columns)
+			break;
+		text = reconcat(text, name, joint, text, NULL);
+		path = at;
+	}
+
+	size_t excess = text_columns(text) > columns ? text_columns(text) - columns : 0;
+	return excess ? reconcat(text, "...", text + text_prefix_size(text, excess + 3), NULL)
+		      : text;
+}
+
+char *wait_object_text(const struct profile *profile, wait_id id)
+{
+	static const char *const nouns[WAIT_KIND_COUNT] = {
+		[WAIT_FUTEX] = "futex",		[WAIT_CONDITION] = "condition variable",
+		[WAIT_SEMAPHORE] = "semaphore", [WAIT_MUTEX] = "mutex",
+		[WAIT_RWLOCK] = "rwlock",	[WAIT_FILE_LOCK] = "file lock",
+		[WAIT_MONITOR] = "monitor",	[WAIT_TIMER] = "timer",
+		[WAIT_SIGNAL] = "signal",
+	};
+	const struct wait *wait = profile_wait(profile, id);
+	const char *object = profile_string(profile, wait->object);
+	const char *noun = nouns[wait->kind] ?: profile_string(profile, wait->syscall);
+
+	if (wait->kind == WAIT_GIL)
+		return xstrdup("the GIL");
+	if (wait->kind == WAIT_JOIN)
+		return xstrdup("join");
+	if (*object)
+		return xasprintf("%s%s%s", noun, *noun ? " " : "", object);
+	return wait->address ? xasprintf("%s 0x%" PRIx64, noun, wait->address) : xstrdup(noun);
+}
+
+char *wait_text(const struct profile *profile, wait_id id)
+{
+	const struct wait *wait = profile_wait(profile, id);
+	const char *name = profile_string(profile, wait->owner_name);
+	const char *link = wait->kind == WAIT_JOIN ? " of" : ", held by";
+	AUTO_FREE char *object = wait_object_text(profile, id);
+
+	switch (wait->owner) {
+	case OWNER_UNRECORDED:
+		return xasprintf("%s, holder not recorded", object);
+	case OWNER_READERS:
+		return xasprintf("%s, held by readers", object);
+	case OWNER_THREAD:
+		return xasprintf("%s%s %s (%d)", object, link, *name ? name : "thread",
+				 wait->owner_tid);
+	case OWNER_PROCESS:
+		return xasprintf("%s%s %s (pid %d)", object, link, *name ? name : "process",
+				 wait->owner_pid);
+	case OWNER_EXITED:
+		return xasprintf("%s%s thread %d, which has exited", object, link, wait->owner_tid);
+	default:
+		return TAKE(object);
+	}
+}
+
+char *place_text(const struct profile *profile, struct place place)
+{
+	if (state_is_busy(place.state))
+		return xstrdup(place.state == STATE_RUNNING ? "on CPU" : "waiting for a CPU");
+
+	char *text = wait_text(profile, place.wait);
+	if (*text && place.state == STATE_SLEEPING)
+		return text;
+	return reconcat(text, text, *text ? ", " : "", thread_state_name(place.state), NULL);
+}
+
+const char *thread_title(const struct profile *profile, thread_id id)
+{
+	const struct profile_thread *thread = &profile->threads[id];
+	const struct profile_process *process = &profile->processes[thread->process];
+	const char *title = profile_string(profile, process->title);
+
+	/* A title without a space is only the program's path. */
+	if (thread->tid == process->pid && strchr(title, ' '))
+		return title;
+	return profile_string(profile, thread->name);
+}
+
+char *thread_text(const struct profile *profile, thread_id id)
+{
+	const struct profile_thread *thread = &profile->threads[id];
+
+	if (thread->folded)
+		return xasprintf("%s (%u that ended)", thread_title(profile, id), thread->folded);
+	return xasprintf("%s (%d)", thread_title(profile, id), thread->tid);
+}
+
+char *threads_text(const struct profile *profile, const thread_id *threads)
+{
+	if (arrlen(threads) == 1)
+		return thread_text(profile, threads[0]);
+
+	const char *first = thread_title(profile, threads[0]);
+	AUTO_FREE char *pool = pool_name(first);
+	AUTO_FREE char *other_pool = NULL;
+	bool one_name = true, two_pools = true;
+	size_t count = 0;
+
+	array_for_each(thread, threads) {
+		const char *name = thread_title(profile, *thread);
+		AUTO_FREE char *its_pool = pool_name(name);
+
+		count += MAX(profile->threads[*thread].folded, 1);
+		if (!strcmp(its_pool, pool))
+			one_name = one_name && !strcmp(name, first);
+		else if (!other_pool)
+			other_pool = TAKE(its_pool);
+		else
+			two_pools = two_pools && !strcmp(its_pool, other_pool);
+	}
+	if (!other_pool)
+		return xasprintf("%zu x %s", count, one_name ? first : pool);
+	return xasprintf("%zu threads: %s, %s%s", count, one_name ? first : pool, other_pool,
+			 two_pools ? "" : ", ...");
+}
+
+char *duration_text(uint64_t ns)
+{
+	uint64_t seconds = ns / NS_PER_S;
+
+	if (ns < NS_PER_MS)
+		return xasprintf("%.0f us", (double)ns / NS_PER_US);
+	if (ns < NS_PER_S - NS_PER_MS / 2)
+		return xasprintf("%.*f ms", ns < 10 * NS_PER_MS, (double)ns / NS_PER_MS);
+	if (seconds < 120)
+		return xasprintf("%.1f s", (double)ns / NS_PER_S);
+	if (seconds < 3600)
+		return xasprintf("%" PRIu64 " min %" PRIu64 " s", seconds / 60, seconds % 60);
+	return xasprintf("%" PRIu64 " h %" PRIu64 " min", seconds / 3600, seconds / 60 % 60);
+}
+
+char *moment_text(const struct profile *profile, uint64_t ns)
+{
+	unsigned hundredths = (unsigned)((profile->header.start_unix_ns + ns) / (10 * NS_PER_MS) %
+					 (UINT64_C(24) * 3600 * 100));
+	unsigned seconds = hundredths / 100;
+
+	return xasprintf("%02u:%02u:%02u.%02u", seconds / 3600, seconds / 60 % 60, seconds % 60,
+			 hundredths % 100);
+}

@@ -1,0 +1,175 @@
+/* The part below the first screen: each group of threads, with its tree or, in a dump, its stack.
+ */
+#include "page.h"
+
+#include "analysis/tree.h"
+#include "analysis/words.h"
+#include "base/containers.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+void write_tree(const struct page *page, struct paths *paths, const thread_id *threads,
+		size_t count)
+{
+	struct tree_shape shape = { page->options->invert, page->options->threshold_percent };
+	AUTO_ARRAY struct call_node *nodes = call_tree_build(paths, threads, count, shape);
+	AUTO_FREE char *head = xmalloc(arrlenu(nodes) + sizeof("+ 100.00% "));
+
+	for (uint32_t i = 1; i < arrlenu(nodes); i++) {
+		char *own = head + nodes[i].depth - 1;
+
+		sprintf(own, "+ %.2f%% ",
+			100 * (double)nodes[i].samples / (double)nodes[0].samples);
+		page_frame(page, paths->profile, head, paths->labels[nodes[i].label].key);
+		*own = call_node_has_later_sibling(nodes, i) ? '|' : ' ';
+	}
+}
+
+static void write_stack(const struct page *page, struct paths *paths, thread_id thread)
+{
+	stack_id stack = paths->profile->threads[thread].spans[0].place.stack;
+	unsigned number = 0;
+
+	for (path_id at = paths_of_stack(paths, stack); at; at = path_caller(paths, at)) {
+		char head[32];
+
+		sprintf(head, "  #%-2u ", number++);
+		page_frame(page, paths->profile, head, path_label(paths, at)->key);
+	}
+}
+
+/* "a (1), b (2 3)": every thread, with a name said once for those in a row that share it. */
+static char *list_threads(const struct profile *profile, const thread_id *threads)
+{
+	char *list = NULL;
+	size_t size;
+	FILE *out = open_memstream(&list, &size);
+	const char *last = NULL;
+
+	array_for_each(id, threads) {
+		const struct profile_thread *thread = &profile->threads[*id];
+		const char *name = thread_title(profile, *id);
+
+		if (name == last)
+			fputc(' ', out);
+		else
+			fprintf(out, "%s%s (", last ? "), " : "", name);
+		if (thread->folded)
+			fprintf(out, "%u that ended", thread->folded);
+		else
+			fprintf(out, "%d", thread->tid);
+		last = name;
+	}
+	fputc(')', out);
+	fclose(out);
+	return list;
+}
+
+static void write_members(const struct page *page, const struct profile *profile,
+			  const struct thread_group *group)
+{
+	const struct profile_thread *first = &profile->threads[group->threads[0]];
+	const struct profile_process *process = &profile->processes[first->process];
+
+	if (arrlen(group->threads) > 1) {
+		AUTO_FREE char *list = list_threads(profile, group->threads);
+		const char *how = page->options->group != GROUP_IDENTICAL ? "merged"
+				  : profile->header.is_dump		  ? "with this stack"
+									  : "with this tree";
+
+		page_prose(page, TONE_FAINT, "  ", "%td threads %s: %s", arrlen(group->threads),
+			   how, list);
+	} else if (first->folded) {
+		page_prose(page, TONE_FAINT, "  ", "%u threads that ended, merged", first->folded);
+	} else if (arrlen(profile->processes) > 1) {
+		page_prose(page, TONE_FAINT, "  ", "in process %d: %s", process->pid,
+			   profile_string(profile, process->title ?: process->name));
+	}
+}
+
+static void write_states(const struct page *page, const struct thread_group *group)
+{
+	double percent = 100 / (double)MAX(group->samples, 1);
+	uint64_t running = group->states[STATE_RUNNING], runnable = group->states[STATE_RUNNABLE];
+	bool still =
+		!group->moves && !running && !runnable && group->samples > arrlenu(group->threads);
+
+	page_prose(page, TONE_FAINT, "  ",
+		   "running %.1f%%, waiting for a CPU %.1f%%, blocked %.1f%%%s",
+		   percent * (double)running, percent * (double)runnable,
+		   percent * (double)(group->samples - running - runnable),
+		   still ? "; never moved" : "");
+}
+
+struct doing {
+	char *key;
+	thread_id *value;
+};
+
+/* Threads with one stack may wait for different things. */
+static void write_waits(const struct page *page, const struct profile *profile,
+			const struct thread_group *group)
+{
+	struct doing *doings = NULL;
+
+	sh_new_arena(doings);
+	array_for_each(thread, group->threads) {
+		AUTO_FREE char *text =
+			place_text(profile, profile->threads[*thread].spans[0].place);
+		thread_id *threads = shget(doings, text);
+
+		arrput(threads, *thread);
+		shput(doings, text, threads);
+	}
+	for (ptrdiff_t i = 0; i < shlen(doings); i++) {
+		AUTO_FREE char *list = list_threads(profile, doings[i].value);
+
+		if (shlen(doings) == 1)
+			page_prose(page, TONE_PLAIN, "  ", "%s", doings[i].key);
+		else
+			page_prose(page, TONE_PLAIN, "  ", "%s: %s", list, doings[i].key);
+		arrfree(doings[i].value);
+	}
+	shfree(doings);
+}
+
+static void write_group(const struct page *page, struct paths *paths,
+			const struct thread_group *group)
+{
+	const struct profile *profile = paths->profile;
+	const struct profile_thread *first = &profile->threads[group->threads[0]];
+	bool merged = page->options->group == GROUP_POOL || page->options->group == GROUP_ALL;
+	size_t drawn = merged ? arrlenu(group->threads) : 1;
+	uint64_t samples = 0;
+
+	for (size_t i = 0; i < drawn; i++)
+		array_for_each(span, profile->threads[group->threads[i]].spans)
+			samples += span->samples;
+
+	AUTO_FREE char *heading =
+		xasprintf("Thread %d (%s) - %" PRIu64 " samples", first->tid, group->name, samples);
+	fputc('\n', page->out);
+	page_line(page, 0, TONE_STRONG, "", heading);
+	write_members(page, profile, group);
+	if (profile->header.is_dump && samples == 1) {
+		write_waits(page, profile, group);
+		write_stack(page, paths, group->threads[0]);
+	} else {
+		write_states(page, group);
+		write_tree(page, paths, group->threads, drawn);
+	}
+}
+
+void write_groups(const struct page *page, const struct profile *view)
+{
+	struct paths paths;
+
+	paths_init(&paths, view, page->options->lines);
+
+	struct thread_group *groups = thread_groups_create(&paths, page->options->group);
+	array_for_each(group, groups)
+		write_group(page, &paths, group);
+	thread_groups_destroy(groups);
+	paths_deinit(&paths);
+}
