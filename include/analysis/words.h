@@ -40,7 +40,7 @@ char *threads_text(const struct profile *profile, const thread_id *threads);
 char *duration_text(uint64_t ns);
 
 /* The UTC time of day of a moment in the profile: "09:26:47.54". */
-char *moment_text(const struct profile *profile, uint64_t ns);
+char *moment_text(const struct profile_header *header, uint64_t ns);
 
 /* The columns that text takes, at one for each character. */
 size_t text_columns(const char *text);

@@ -142,6 +142,7 @@ struct profile_process {
 	string_id name;
 	string_id title;	     /* argv[0], cut before any word that starts with a dash. */
 	uint32_t unsampled_children; /* Child processes that were left out. */
+	uint32_t recording;	     /* Index into `recordings`, if there are any. */
 };
 
 struct profile_thread {
@@ -164,6 +165,7 @@ struct profile_header {
 	string_id kernel;
 	string_id version; /* Of the wallprof that sampled. */
 	bool is_dump;	   /* One round, from `wallprof dump`. */
+	bool is_imported;  /* Another tool's: no times, states or waits, and `rounds` may be 0. */
 };
 
 struct string_entry {
@@ -176,6 +178,7 @@ struct wait_entry {
 
 struct profile {
 	struct profile_header header;
+	struct profile_header *recordings; /* Of each, if `header` sums up several that were merged. */
 	string_id *notes; /* Lines for the reader, such as "unknown Python version". */
 	struct string_entry *strings;
 	struct profile_binary *binaries;
@@ -257,4 +260,13 @@ static inline bool state_is_busy(uint32_t state)
 static inline const struct wait *profile_wait(const struct profile *profile, wait_id id)
 {
 	return &profile->waits[id].key;
+}
+
+/* The header that a thread's times and counts go with. */
+static inline const struct profile_header *profile_header_of(const struct profile *profile,
+							     thread_id thread)
+{
+	const struct profile_process *process = &profile->processes[profile->threads[thread].process];
+
+	return profile->recordings ? &profile->recordings[process->recording] : &profile->header;
 }

@@ -203,9 +203,9 @@ char *duration_text(uint64_t ns)
 	return xasprintf("%" PRIu64 " h %" PRIu64 " min", seconds / 3600, seconds / 60 % 60);
 }
 
-char *moment_text(const struct profile *profile, uint64_t ns)
+char *moment_text(const struct profile_header *header, uint64_t ns)
 {
-	unsigned hundredths = (unsigned)((profile->header.start_unix_ns + ns) / (10 * NS_PER_MS) %
+	unsigned hundredths = (unsigned)((header->start_unix_ns + ns) / (10 * NS_PER_MS) %
 					 (UINT64_C(24) * 3600 * 100));
 	unsigned seconds = hundredths / 100;
 

@@ -50,6 +50,7 @@ void profile_deinit(struct profile *profile)
 	arrfree(profile->binaries);
 	shfree(profile->strings);
 	arrfree(profile->notes);
+	arrfree(profile->recordings);
 }
 
 static string_id intern_safe(struct profile *profile, const char *text)
