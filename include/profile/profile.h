@@ -178,8 +178,9 @@ struct wait_entry {
 
 struct profile {
 	struct profile_header header;
-	struct profile_header *recordings; /* Of each, if `header` sums up several that were merged. */
-	string_id *notes; /* Lines for the reader, such as "unknown Python version". */
+	struct profile_header
+		*recordings; /* Of each, if `header` sums up several that were merged. */
+	string_id *notes;    /* Lines for the reader, such as "unknown Python version". */
 	struct string_entry *strings;
 	struct profile_binary *binaries;
 	struct frame *frames;
@@ -266,7 +267,8 @@ static inline const struct wait *profile_wait(const struct profile *profile, wai
 static inline const struct profile_header *profile_header_of(const struct profile *profile,
 							     thread_id thread)
 {
-	const struct profile_process *process = &profile->processes[profile->threads[thread].process];
+	const struct profile_process *process =
+		&profile->processes[profile->threads[thread].process];
 
 	return profile->recordings ? &profile->recordings[process->recording] : &profile->header;
 }

@@ -45,7 +45,7 @@ static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
 static char *tree_signature(struct paths *paths, thread_id thread)
 {
 	enum { ITEM_SIZE = sizeof("ffffffff:ffffffffffffffff ") };
-	AUTO_ARRAY struct path_samples *items = paths_sampled(paths, &thread, 1);
+	struct path_samples *items = paths_sampled(paths, &thread, 1);
 	char *signature = xcalloc(arrlenu(items) + 1, ITEM_SIZE), *out = signature;
 	uint64_t divisor = 0;
 
@@ -53,6 +53,7 @@ static char *tree_signature(struct paths *paths, thread_id thread)
 		divisor = greatest_common_divisor(item->samples, divisor);
 	array_for_each(item, items)
 		out += sprintf(out, "%x:%" PRIx64 " ", item->path, item->samples / MAX(divisor, 1));
+	arrfree(items);
 	return signature;
 }
 

@@ -109,12 +109,12 @@ struct doing {
 
 /* Threads with one stack may wait for different things. */
 static void write_waits(const struct page *page, const struct profile *profile,
-			const struct thread_group *group)
+			const thread_id *members)
 {
 	struct doing *doings = NULL;
 
 	sh_new_arena(doings);
-	array_for_each(thread, group->threads) {
+	array_for_each(thread, members) {
 		AUTO_FREE char *text =
 			place_text(profile, profile->threads[*thread].spans[0].place);
 		thread_id *threads = shget(doings, text);
@@ -153,7 +153,7 @@ static void write_group(const struct page *page, struct paths *paths,
 	page_line(page, 0, TONE_STRONG, "", heading);
 	write_members(page, profile, group);
 	if (profile->header.is_dump && samples == 1) {
-		write_waits(page, profile, group);
+		write_waits(page, profile, group->threads);
 		write_stack(page, paths, group->threads[0]);
 	} else {
 		write_states(page, group);
