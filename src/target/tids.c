@@ -1,0 +1,73 @@
+#include "target/tids.h"
+
+#include "base/containers.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+struct tid_entry {
+	pid_t key, value;
+};
+
+struct tids {
+	const struct target *target;
+	struct tid_entry *outer_by_inner, *inner_by_outer;
+};
+
+struct tids *tids_create(const struct target *target)
+{
+	struct tids *tids = XCNEW(struct tids);
+
+	tids->target = target;
+	return tids;
+}
+
+void tids_destroy(struct tids *tids)
+{
+	hmfree(tids->outer_by_inner);
+	hmfree(tids->inner_by_outer);
+	free(tids);
+}
+
+static bool has_thread(const struct target *target, pid_t tid)
+{
+	char path[32];
+
+	snprintf(path, sizeof path, "task/%d", tid);
+	return tid > 0 && faccessat(target->proc_fd, path, F_OK, 0) == 0;
+}
+
+/* Only a thread that is new since the last listing costs a read of its `status`. */
+static void list_threads(struct tids *tids)
+{
+	const struct target *target = tids->target;
+	DIR *tasks = fdopendir(openat(target->proc_fd, "task", O_RDONLY | O_CLOEXEC));
+	struct tid_entry *known = TAKE(tids->inner_by_outer);
+
+	hmfree(tids->outer_by_inner);
+	for (struct dirent *entry; tasks && (entry = readdir(tasks));) {
+		pid_t outer = atoi(entry->d_name), inner = hmget(known, outer);
+
+		if (outer && (inner || (inner = target_inner_tid(target, outer)))) {
+			hmput(tids->inner_by_outer, outer, inner);
+			hmput(tids->outer_by_inner, inner, outer);
+		}
+	}
+	hmfree(known);
+	if (tasks)
+		closedir(tasks);
+}
+
+pid_t tids_outer(struct tids *tids, pid_t inner)
+{
+	const struct target *target = tids->target;
+
+	if (target->proc_fd < 0)
+		return inner;
+	if (target->inner_pid == target->pid)
+		return has_thread(target, inner) ? inner : 0;
+	if (!has_thread(target, hmget(tids->outer_by_inner, inner)))
+		list_threads(tids);
+	return hmget(tids->outer_by_inner, inner);
+}
