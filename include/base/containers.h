@@ -12,9 +12,9 @@
 #include <sys/param.h> /* MIN and MAX */
 
 /* Visits a vector through the pointer `item`. The body must not resize the vector. */
-#define array_for_each(item, array)                                              \
-	for (__typeof__(&(array)[0]) item = (array), /* NOLINT(*-parentheses) */ \
-	     item##_end = (item) ? (item) + arrlen(array) : NULL;                \
+#define array_for_each(item, array)                                            \
+	for (__typeof__(*(array)) *item = (array), /* NOLINT(*-parentheses) */ \
+		     *item##_end = (item) ? (item) + arrlen(array) : NULL;     \
 	     (item) != item##_end; (item)++)
 
 /* qsort, for a vector that may be empty. */
