@@ -1,0 +1,31 @@
+// Puts the page together.
+
+/**
+ * @param {Stacks} stacks
+ * @param {Run} run
+ */
+function showRun(stacks, run) {
+	/** @type {FlameGraph} */
+	const graph = new FlameGraph(stacks, statePalette(stacks.data, () => graph.shown));
+	const choice = new Choice(stacks.data, run);
+	const timeline = new Timeline(stacks, choice);
+	const showChoice = () => graph.show(choice.weights());
+	choice.addEventListener("change", oncePerFrame(showChoice));
+	document.body.classList.toggle("timed", run.timed);
+	showFindings(run, (threads) => timeline.showOnly(threads));
+	showChoice();
+}
+
+function main() {
+	/** @type {Data} */
+	const data = JSON.parse(byId("data").textContent ?? "");
+	const stacks = new Stacks(data);
+	document.title = `${data.title} · wallprof`;
+	document.body.className = data.run ? "run" : "diff";
+	byId("title").textContent = data.title;
+	byId("facts").append(...data.facts.map((fact) => element("p", "", fact)));
+	if (data.run) showRun(stacks, data.run);
+	else new FlameGraph(stacks, diffPalette(data)).show(Float64Array.from(data.placeWeights));
+}
+
+main();
