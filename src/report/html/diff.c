@@ -57,7 +57,8 @@ void diff_write_html(const struct diff *diff, const struct report_options *optio
 	struct json json;
 
 	document_begin(&json, "What changed", options, out);
-	json_string(&json, "unit", diff->in_percent ? "points of all samples" : "threads on average");
+	json_string(&json, "unit",
+		    diff->in_percent ? "points of all samples" : "threads on average");
 	json_begin_array(&json, "facts");
 	json_end_array(&json);
 	write_nodes(&json, diff, options);

@@ -5,14 +5,10 @@
 #include "document.h"
 
 static const char *const channel_names[CHANNEL_COUNT] = {
-	[CHANNEL_RUNNING] = "running",
-	[CHANNEL_RUNNABLE] = "runnable",
-	[CHANNEL_LOCK] = "on a lock",
-	[CHANNEL_UNINTERRUPTIBLE] = "uninterruptible",
-	[CHANNEL_STOPPED] = "stopped",
-	[CHANNEL_SLEEPING] = "sleeping",
-	[CHANNEL_IDLE] = "idle",
-	[CHANNEL_STATELESS] = "sampled",
+	[CHANNEL_RUNNING] = "running", [CHANNEL_RUNNABLE] = "runnable",
+	[CHANNEL_LOCK] = "on a lock",  [CHANNEL_UNINTERRUPTIBLE] = "uninterruptible",
+	[CHANNEL_STOPPED] = "stopped", [CHANNEL_SLEEPING] = "sleeping",
+	[CHANNEL_IDLE] = "idle",       [CHANNEL_STATELESS] = "sampled",
 };
 
 static enum channel channel_of(const struct profile *view, struct findings *findings,
@@ -31,10 +27,12 @@ static enum channel channel_of(const struct profile *view, struct findings *find
 		return CHANNEL_STATELESS;
 	if (place.state != STATE_SLEEPING)
 		return by_state[place.state];
-	return profile_wait(view, place.wait)->owner == OWNER_NONE ? CHANNEL_SLEEPING : CHANNEL_LOCK;
+	return profile_wait(view, place.wait)->owner == OWNER_NONE ? CHANNEL_SLEEPING
+								   : CHANNEL_LOCK;
 }
 
-/* A new array with each path's position in preorder. Callers have smaller ids than their callees. */
+/* A new array with each path's position in preorder. Callers have smaller ids than their callees.
+ */
 static uint32_t *number_paths(const struct paths *paths)
 {
 	uint32_t count = (uint32_t)hmlen(paths->entries);

@@ -8,7 +8,8 @@
 #include "report/json_stream.h"
 #include "report/report.h"
 
-/* What a sample counts as, which picks its colour. Lanes are filled from the bottom in this order. */
+/* What a sample counts as, which picks its colour. Lanes are filled from the bottom in this order.
+ */
 enum channel {
 	CHANNEL_RUNNING,
 	CHANNEL_RUNNABLE,

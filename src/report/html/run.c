@@ -126,7 +126,8 @@ static void write_run(struct run_page *page)
 
 	json_begin_object(json, "run");
 	json_bool(json, "timed", has_times(header));
-	json_count(json, "startUnixMs", page->view.recordings ? 0 : header->start_unix_ns / NS_PER_MS);
+	json_count(json, "startUnixMs",
+		   page->view.recordings ? 0 : header->start_unix_ns / NS_PER_MS);
 	json_begin_array(json, "threads");
 	array_for_each(thread, page->threads)
 		write_thread(page, *thread);
