@@ -1,0 +1,52 @@
+/* A binary's call frame information. */
+#include "base/containers.h"
+#include "internal.h"
+
+Dwarf_CFI *binary_eh_frame(struct binary *binary)
+{
+	if (first_try(&binary->tried.eh_frame))
+		binary->eh_frame = dwarf_getcfi_elf(binary->image->elf);
+	return binary->eh_frame;
+}
+
+/* The image that holds .debug_frame; or NULL. */
+static struct image *debug_frame_image(const struct binary *binary)
+{
+	if (dwarf_section(binary->image, "frame"))
+		return binary->image;
+	return binary->debug && dwarf_section(binary->debug, "frame") ? binary->debug : NULL;
+}
+
+Dwarf_CFI *binary_debug_frame(struct binary *binary)
+{
+	if (first_try(&binary->tried.debug_frame) && debug_frame_image(binary))
+		binary->debug_frame = dwarf_view_open(debug_frame_image(binary), DWARF_FOR_FRAMES);
+	return dwarf_getcfi(binary->debug_frame.dwarf);
+}
+
+static void collect_ranges(struct binary *binary)
+{
+	const struct section *section = image_section(binary->image, ".eh_frame");
+
+	if (section && !binary->image->layout.eh_frame_hdr.file_size)
+		cfi_ranges_collect(&binary->ranges, binary->image, section->bytes,
+				   section->header.sh_addr, true);
+	if (!binary_debug_frame(binary))
+		return;
+
+	const struct image *image = debug_frame_image(binary);
+	section = image ? dwarf_section(image, "frame") : NULL;
+	Elf_Data *data = section ? elf_getdata(section->handle, NULL) : NULL;
+	if (data)
+		cfi_ranges_collect(&binary->ranges, image,
+				   (struct bytes){ data->d_buf, data->d_size }, 0, false);
+}
+
+bool binary_cfi_range(struct binary *binary, uint64_t file_vaddr, struct cfi_range *range)
+{
+	if (cfi_range_from_header(binary->image, file_vaddr, range))
+		return true;
+	if (first_try(&binary->tried.ranges))
+		collect_ranges(binary);
+	return cfi_ranges_find(binary->ranges, file_vaddr, range);
+}

@@ -1,0 +1,168 @@
+/* The life of binaries: joining the set, finding their debug files, and release. */
+#include "base/containers.h"
+#include "debug_file.h"
+#include "internal.h"
+
+struct binary_set *binary_set_create(struct profile *profile, const struct debug_search *search)
+{
+	struct binary_set *set = XCNEW(struct binary_set);
+
+	image_prepare_process();
+	set->profile = profile;
+	if (search)
+		set->search = *search;
+	return set;
+}
+
+static void binary_destroy(struct binary *binary)
+{
+	free(binary->go);
+	arrfree(binary->ranges);
+	dwarf_view_close(&binary->debug_frame);
+	dwarf_cfi_end(binary->eh_frame);
+	for (size_t i = 0; i < TABLE_COUNT; i++)
+		symbol_table_deinit(&binary->tables[i]);
+	image_destroy(binary->embedded);
+	image_destroy(binary->shared);
+	image_destroy(binary->debug);
+	image_destroy(binary->image);
+	free(binary->path);
+	free(binary);
+}
+
+void binary_set_destroy(struct binary_set *set)
+{
+	if (!set)
+		return;
+	array_for_each(binary, set->by_id)
+		if (*binary)
+			binary_destroy(*binary);
+	arrfree(set->by_id);
+	hmfree(set->by_key);
+	free(set);
+}
+
+struct profile *binary_set_profile(const struct binary_set *set)
+{
+	return set->profile;
+}
+
+struct binary *binary_set_find(struct binary_set *set, struct binary_key key)
+{
+	return hmget(set->by_key, key);
+}
+
+struct binary *binary_set_get(const struct binary_set *set, binary_id id)
+{
+	return id < arrlenu(set->by_id) ? set->by_id[id] : NULL;
+}
+
+static void attach_debug_file(struct binary *binary, struct image *debug)
+{
+	binary->debug = debug;
+	if (debug)
+		binary->tables[TABLE_DEBUG] = symbol_table_full(debug);
+}
+
+static struct binary *binary_create(struct binary_set *set, binary_id id, struct image *image,
+				    struct debug_query query)
+{
+	struct binary *binary = XCNEW(struct binary);
+
+	*binary = (struct binary){ .set = set, .id = id, .image = image };
+	binary->path = xstrdup(query.path);
+	binary->tables[TABLE_DYNAMIC] = symbol_table_dynamic(image);
+	binary->tables[TABLE_FULL] = symbol_table_full(image);
+	if (!binary->tables[TABLE_FULL].count || !dwarf_section(image, "info")) {
+		debug_query_read_link(&query, image);
+		attach_debug_file(binary, debug_file_find(&set->search, &query));
+	}
+	binary->shared =
+		debug_file_find_shared(&set->search, &query, binary->debug ? binary->debug : image);
+
+	while (arrlenu(set->by_id) <= id)
+		arrput(set->by_id, NULL);
+	set->by_id[id] = binary;
+	return binary;
+}
+
+static struct binary *add_image(struct binary_set *set, const struct binary_origin *origin,
+				struct image *image)
+{
+	struct debug_query query = { .build_id = image->layout.build_id,
+				     .path = origin->path,
+				     .root = origin->root };
+	binary_id id = profile_add_binary(set->profile, query.path, query.build_id);
+	struct binary *binary = binary_create(set, id, image, query);
+
+	hmput(set->by_key, origin->key, binary);
+	return binary;
+}
+
+/* The image's own first bytes will not do, since those of a corrupt file have been mended. */
+static bool starts_with_head(int fd, const struct binary_origin *origin)
+{
+	uint8_t head[ELF_HEAD_SIZE];
+	size_t size = origin->layout->identity_size;
+
+	return pread(fd, head, size, 0) == (ssize_t)size && memcmp(head, origin->head, size) == 0;
+}
+
+struct binary *binary_set_add_file(struct binary_set *set, const struct binary_origin *origin,
+				   int fd, enum binary_match match)
+{
+	const char *build_id = origin->layout->build_id;
+	bool by_build_id = match == MATCH_BUILD_ID && build_id[0];
+	struct image *image =
+		by_build_id || starts_with_head(fd, origin) ? image_from_file(fd) : NULL;
+
+	if (image && (!by_build_id || strcmp(image->layout.build_id, build_id) == 0))
+		return add_image(set, origin, image);
+	image_destroy(image);
+	return NULL;
+}
+
+struct binary *binary_set_add_memory(struct binary_set *set, const struct binary_origin *origin,
+				     struct memory *memory, uint64_t bias)
+{
+	struct image *image = image_from_memory(memory, origin->layout, bias);
+
+	return image ? add_image(set, origin, image) : NULL;
+}
+
+bool elf_layout_read_file(struct elf_layout *layout, int fd)
+{
+	struct image *image = image_from_file(fd);
+	bool parsed = image && elf_layout_parse(layout, image->bytes.data, image->bytes.size);
+
+	image_destroy(image);
+	return parsed;
+}
+
+binary_id binary_profile_id(const struct binary *binary)
+{
+	return binary->id;
+}
+
+const char *binary_path(const struct binary *binary)
+{
+	return binary->path;
+}
+
+uint64_t binary_entry(const struct binary *binary)
+{
+	return binary->image->layout.entry;
+}
+
+const uint8_t *binary_bytes(struct binary *binary, uint64_t file_vaddr, size_t *available)
+{
+	struct bytes bytes = image_loaded(binary->image, file_vaddr);
+
+	*available = bytes.size;
+	return bytes.data;
+}
+
+bool binary_is_intact(const struct binary *binary)
+{
+	return image_is_intact(binary->image) && (!binary->debug || image_is_intact(binary->debug));
+}

@@ -1,0 +1,198 @@
+#include "mapped_file.h"
+
+#include "base/containers.h"
+#include "target/target.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define DELETED " (deleted)"
+#define ESCAPED_NEWLINE "\\012"
+
+/* A loader's descriptor for a deleted file is seldom behind more connections than this. */
+enum { MAX_DESCRIPTORS_SEARCHED = 4096 };
+
+struct link_name {
+	char text[64];
+};
+
+/* Anyone who may trace the target may read this link, but following it takes root. */
+static struct link_name map_files_link(const struct mapping *mapping)
+{
+	struct link_name name;
+
+	snprintf(name.text, sizeof name.text, "map_files/%" PRIx64 "-%" PRIx64, mapping->start,
+		 mapping->end);
+	return name;
+}
+
+/* Leaves `path` empty on failure. */
+static void read_link(int dir_fd, const char *name, char path[PATH_MAX])
+{
+	ssize_t length = readlinkat(dir_fd, name, path, PATH_MAX - 1);
+
+	path[MAX(length, 0)] = '\0';
+}
+
+/* Whether `maps` would spell a path so. It escapes newlines, but not backslashes. */
+static bool is_spelled(const char *path, const char *spelling)
+{
+	for (; *path; path++) {
+		const char *expected = *path == '\n' ? ESCAPED_NEWLINE : path;
+		size_t length = *path == '\n' ? strlen(ESCAPED_NEWLINE) : 1;
+
+		if (strncmp(spelling, expected, length) != 0)
+			return false;
+		spelling += length;
+	}
+	return !*spelling;
+}
+
+bool mapped_file_is_current(const struct target *target, const struct mapping *mapping)
+{
+	char path[PATH_MAX];
+
+	read_link(target->proc_fd, map_files_link(mapping).text, path);
+	return is_spelled(path, mapping->path);
+}
+
+/* The path with its newlines, and " (deleted)" if the kernel added that. */
+static char *true_path(const struct target *target, const struct mapping *mapping)
+{
+	char *path = xstrdup(mapping->path), link[PATH_MAX];
+
+	if (!strstr(path, ESCAPED_NEWLINE))
+		return path;
+	read_link(target->proc_fd, map_files_link(mapping).text, link);
+	if (is_spelled(link, path))
+		return memcpy(path, link, strlen(link) + 1);
+	for (char *at = path; (at = strstr(at, ESCAPED_NEWLINE));) {
+		const char *rest = at + strlen(ESCAPED_NEWLINE);
+
+		*at++ = '\n';
+		memmove(at, rest, strlen(rest) + 1);
+	}
+	return path;
+}
+
+static char *deleted_suffix(char *path)
+{
+	size_t length = strlen(path), suffix = strlen(DELETED);
+
+	return length > suffix && strcmp(path + length - suffix, DELETED) == 0
+		       ? path + length - suffix
+		       : NULL;
+}
+
+/* Looks a path up as the target would, or else as we would, without opening it. */
+static bool stat_path(const struct target *target, const char *path, struct stat *status)
+{
+	AUTO_FREE char *inside = xasprintf("root%s", path);
+
+	return fstatat(target->proc_fd, inside, status, AT_SYMLINK_NOFOLLOW) == 0 ||
+	       lstat(path, status) == 0;
+}
+
+char *mapped_file_name(const struct target *target, const struct mapping *mapping)
+{
+	char *path = true_path(target, mapping), *suffix = deleted_suffix(path);
+	struct stat status;
+
+	if (suffix && !(stat_path(target, path, &status) && status.st_ino == mapping->inode))
+		*suffix = '\0';
+	return path;
+}
+
+uint64_t mapped_file_stamp(const struct target *target, const struct mapping *mapping)
+{
+	struct link_name link = map_files_link(mapping);
+	struct stat status = { 0 };
+	char path[PATH_MAX];
+
+	read_link(target->proc_fd, link.text, path);
+	if (fstatat(target->proc_fd, link.text, &status, 0) != 0)
+		stat_path(target, path[0] ? path : mapping->path, &status);
+
+	uint64_t facts[] = { status.st_ino, (uint64_t)status.st_size,
+			     (uint64_t)status.st_mtim.tv_sec, (uint64_t)status.st_mtim.tv_nsec };
+	return stbds_hash_bytes(facts, sizeof facts, stbds_hash_string(path, 0));
+}
+
+struct offer {
+	const struct mapping *mapping;
+	bool (*use)(int fd, bool same_inode, void *context);
+	void *context;
+};
+
+/* Devices are not compared: on overlayfs and btrfs, `maps` and `stat` disagree about them. */
+static bool has_inode(int fd, const struct mapping *mapping)
+{
+	struct stat status;
+
+	return fstat(fd, &status) == 0 && status.st_ino == mapping->inode;
+}
+
+/* Closes the descriptor. `is_certain` if the kernel gave it out for this mapping. */
+static bool offer_file(const struct offer *offer, int opened, bool is_certain)
+{
+	AUTO_CLOSE int fd = opened;
+
+	return fd >= 0 &&
+	       offer->use(fd, is_certain || has_inode(fd, offer->mapping), offer->context);
+}
+
+/* Offers what a link in /proc leads to, if it has the mapping's name. */
+static bool offer_link(const struct offer *offer, int dir_fd, const char *name)
+{
+	char path[PATH_MAX];
+
+	read_link(dir_fd, name, path);
+	return is_spelled(path, offer->mapping->path) &&
+	       offer_file(offer, regular_file_open(dir_fd, name), false);
+}
+
+/* A memfd, or a deleted file, may still be open in the target. */
+static bool offer_descriptors(const struct offer *offer, int proc_fd)
+{
+	int dir_fd = openat(proc_fd, "fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *directory = dir_fd < 0 ? NULL : fdopendir(dir_fd);
+	const struct dirent *entry;
+	bool used = false;
+
+	if (!directory)
+		return false;
+	for (int i = 0; !used && i < MAX_DESCRIPTORS_SEARCHED && (entry = readdir(directory)); i++)
+		used = offer_link(offer, dir_fd, entry->d_name);
+	closedir(directory);
+	return used;
+}
+
+bool mapped_file_open(const struct target *target, const struct mapping *mapping,
+		      const struct root *root, bool (*use)(int fd, bool same_inode, void *context),
+		      void *context)
+{
+	struct offer offer = { mapping, use, context };
+	AUTO_FREE char *path = true_path(target, mapping);
+	int proc_fd = target->proc_fd;
+
+	if (offer_file(&offer, regular_file_open(proc_fd, map_files_link(mapping).text), true) ||
+	    offer_link(&offer, proc_fd, "exe") ||
+	    offer_file(&offer, root_open_file(root, root_inner_path(root, path)), false) ||
+	    /* What it loaded before it changed its root. */
+	    offer_file(&offer, regular_file_open(AT_FDCWD, path), false))
+		return true;
+
+	char *suffix = deleted_suffix(path);
+	if (!suffix)
+		return false;
+	if (proc_fd >= 0)
+		return offer_descriptors(&offer, proc_fd);
+	/* For a core file, the same build may have been installed again. */
+	*suffix = '\0';
+	return offer_file(&offer, regular_file_open(AT_FDCWD, path), false);
+}

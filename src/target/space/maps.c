@@ -1,0 +1,153 @@
+#include "maps.h"
+
+#include "base/containers.h"
+
+#include <string.h>
+#include <sys/sysmacros.h>
+
+/* Takes a number and the character after it. strtoull would double the cost of a long list. */
+static uint64_t take_number(char **text, unsigned base)
+{
+	uint64_t value = 0;
+
+	for (char c; (c = **text);
+	     value = value * base + (unsigned)(c - (c >= 'a' ? 'a' - 10 : '0'))) {
+		++*text;
+		if ((c < '0' || c > '9') && (c < 'a' || c > 'f'))
+			break;
+	}
+	return value;
+}
+
+/* "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH" */
+static bool parse_line(char *line, struct mapping *mapping)
+{
+	mapping->start = take_number(&line, 16);
+	mapping->end = take_number(&line, 16);
+	if (strnlen(line, 5) < 5)
+		return false;
+	mapping->inaccessible = strncmp(line, "---", 3) == 0;
+	mapping->executable = line[2] == 'x';
+	mapping->shared = line[3] == 's';
+	line += 5;
+	mapping->file_offset = take_number(&line, 16);
+
+	unsigned major_number = (unsigned)take_number(&line, 16);
+	unsigned minor_number = (unsigned)take_number(&line, 16);
+	mapping->device = makedev(major_number, minor_number);
+	mapping->inode = take_number(&line, 10);
+	mapping->path = line + strspn(line, " ");
+	return true;
+}
+
+/* The kernel writes the list a page at a time, so a mapping that changes meanwhile may repeat. */
+static void append(struct maps *maps, struct mapping mapping)
+{
+	if (mapping.start >= mapping.end)
+		return;
+	while (arrlen(maps->mappings) && arrlast(maps->mappings).end > mapping.start)
+		(void)arrpop(maps->mappings);
+	arrput(maps->mappings, mapping);
+}
+
+struct maps maps_parse(char *text)
+{
+	struct maps maps = { .text = text };
+
+	for (char *line = text, *end; (end = strchr(line, '\n')); line = end + 1) {
+		struct mapping mapping;
+
+		*end = '\0';
+		if (parse_line(line, &mapping))
+			append(&maps, mapping);
+	}
+	return maps;
+}
+
+static int compare_mappings(const void *a, const void *b)
+{
+	return COMPARE(((const struct mapping *)a)->start, ((const struct mapping *)b)->start);
+}
+
+struct maps maps_copy(const struct mapping *mappings, size_t count)
+{
+	AUTO_ARRAY struct mapping *sorted = NULL;
+	size_t size = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		arrput(sorted, mappings[i]);
+		size += strlen(mappings[i].path) + 1;
+	}
+	array_sort(sorted, compare_mappings);
+
+	struct maps maps = { .text = xmalloc(size) };
+	char *next = maps.text;
+	array_for_each(mapping, sorted) {
+		const char *path = mapping->path;
+
+		mapping->path = next;
+		next = stpcpy(next, path) + 1;
+		append(&maps, *mapping);
+	}
+	return maps;
+}
+
+void maps_deinit(struct maps *maps)
+{
+	arrfree(maps->mappings);
+	free(maps->text);
+}
+
+const struct mapping *maps_find(const struct maps *maps, uint64_t address)
+{
+	size_t low = 0, high = arrlenu(maps->mappings);
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		const struct mapping *mapping = &maps->mappings[middle];
+
+		if (address < mapping->start)
+			high = middle;
+		else if (address >= mapping->end)
+			low = middle + 1;
+		else
+			return mapping;
+	}
+	return NULL;
+}
+
+bool mapping_same_file(const struct mapping *a, const struct mapping *b)
+{
+	return a->inode == b->inode && a->device == b->device && strcmp(a->path, b->path) == 0;
+}
+
+static bool mapping_equal(const struct mapping *a, const struct mapping *b)
+{
+	return a->start == b->start && a->end == b->end && a->file_offset == b->file_offset &&
+	       a->executable == b->executable && a->shared == b->shared &&
+	       a->inaccessible == b->inaccessible && mapping_same_file(a, b);
+}
+
+bool maps_equal(const struct maps *a, const struct maps *b)
+{
+	if (arrlen(a->mappings) != arrlen(b->mappings))
+		return false;
+	for (size_t i = 0; i < arrlenu(a->mappings); i++)
+		if (!mapping_equal(&a->mappings[i], &b->mappings[i]))
+			return false;
+	return true;
+}
+
+bool maps_gained_code(const struct maps *older, const struct maps *newer)
+{
+	array_for_each(mapping, newer->mappings) {
+		/* Shared ones are how some JIT compilers see their code twice. */
+		if (!mapping->executable || mapping->shared || !mapping_has_file(mapping))
+			continue;
+
+		const struct mapping *before = maps_find(older, mapping->start);
+		if (!before || !mapping_equal(before, mapping))
+			return true;
+	}
+	return false;
+}

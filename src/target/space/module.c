@@ -1,0 +1,197 @@
+#include "module.h"
+
+#include "base/containers.h"
+#include "mapped_file.h"
+#include "target/target.h"
+
+#include <elf.h>
+#include <string.h>
+
+bool module_may_start(const struct mapping *mapping)
+{
+	/* Reading a shared mapping of data could wake a device or a disk for nothing. */
+	if (mapping->inaccessible || (mapping->shared && !mapping->executable))
+		return false;
+	return mapping_has_file(mapping) ? mapping->file_offset == 0 : mapping->executable;
+}
+
+static bool take_layout(int fd, bool same_inode, void *layout)
+{
+	return same_inode && elf_layout_read_file(layout, fd);
+}
+
+static bool read_layout(struct target *target, const struct mapping *first,
+			const uint8_t head[ELF_HEAD_SIZE], struct elf_layout *layout)
+{
+	if (elf_layout_parse(layout, head, ELF_HEAD_SIZE))
+		return true;
+	if (memcmp(head, ELFMAG, SELFMAG) != 0 || !mapping_has_file(first))
+		return false;
+
+	/* patchelf and BOLT move the program headers far into the file. */
+	CLEANUP(root_close) struct root root = root_open(target->proc_fd);
+	return mapped_file_open(target, first, &root, take_layout, layout);
+}
+
+/*
+ * Checks that each segment is where the bias puts it, and picks the module's file. That rules out
+ * an ELF file that is mapped as data, and the later segments of a small file from lld or mold,
+ * which all map its first page. Segments that were moved onto anonymous or huge pages pass.
+ */
+static bool match_segments(struct module *module, const struct maps *maps,
+			   const struct mapping *first, bool knows_permissions)
+{
+	module->file = first;
+	array_for_each(load, module->layout.loads) {
+		uint64_t address = module->bias + load->file_vaddr;
+		const struct mapping *mapping = maps_find(maps, address);
+
+		if (!load->file_size)
+			continue;
+		if (load->executable && (!mapping || (knows_permissions && !mapping->executable)))
+			return false;
+		if (!mapping || !mapping_has_file(mapping))
+			continue;
+		if (mapping->file_offset + (address - mapping->start) != load->file_offset) {
+			if (mapping_same_file(mapping, first))
+				return false;
+		} else if (load->writable && !mapping_same_file(mapping, module->file) &&
+			   first->executable) {
+			/* The header was moved along with the code, but the data stayed. */
+			module->file = mapping;
+		}
+	}
+	return true;
+}
+
+struct module *module_read(struct target *target, const struct maps *maps,
+			   const struct mapping *first)
+{
+	uint8_t head[ELF_HEAD_SIZE];
+	struct module *module = XCNEW(struct module);
+
+	if (memory_read(&target->memory, first->start, head, sizeof head) &&
+	    read_layout(target, first, head, &module->layout) && arrlen(module->layout.loads)) {
+		const struct segment *load = &module->layout.loads[0];
+
+		module->head_address = first->start;
+		module->bias = first->start - (load->file_vaddr - load->file_offset);
+		module->head =
+			xmemdup(head, module->layout.identity_size, module->layout.identity_size);
+		/* gdb leaves the mappings that it does not dump without permissions. */
+		if (match_segments(module, maps, first, target->proc_fd >= 0))
+			return module;
+	}
+	module_destroy(module);
+	return NULL;
+}
+
+void module_destroy(struct module *module)
+{
+	elf_layout_deinit(&module->layout);
+	free(module->head);
+	free(module);
+}
+
+bool module_overlaps(const struct module *module, uint64_t start, uint64_t end)
+{
+	array_for_each(load, module->layout.loads) {
+		uint64_t address = module->bias + load->file_vaddr;
+
+		if (address < end && start < address + load->memory_size)
+			return true;
+	}
+	return false;
+}
+
+static bool head_has_build_id(const struct module *module)
+{
+	return module->layout.build_id[0] && module->layout.identity_size < ELF_HEAD_SIZE;
+}
+
+bool module_needs_stamp(const struct module *module, const struct target *target)
+{
+	/* The main program is never unloaded. */
+	return !head_has_build_id(module) && mapping_has_file(module->file) &&
+	       !module_overlaps(module, target->entry, target->entry + 1);
+}
+
+struct opening {
+	struct module *module;
+	struct binary_set *binaries;
+	struct binary_origin origin;
+	bool is_core;
+	bool saw_file;
+};
+
+static bool take_file(int fd, bool same_inode, void *context)
+{
+	struct opening *opening = context;
+
+	opening->saw_file = true;
+	/* Some file systems number an inode differently in `maps`; a build ID is as good. */
+	if (same_inode || opening->is_core || head_has_build_id(opening->module))
+		opening->module->binary =
+			binary_set_add_file(opening->binaries, &opening->origin, fd,
+					    opening->is_core ? MATCH_BUILD_ID : MATCH_HEAD);
+	return opening->module->binary;
+}
+
+static void note_unused_file(const struct opening *opening)
+{
+	const char *build_id = opening->module->layout.build_id;
+
+	profile_note(binary_set_profile(opening->binaries), "%s %s%s%s%s", opening->origin.path,
+		     opening->saw_file ? "does not match the core file and was not used"
+				       : "cannot be read",
+		     build_id[0] ? " (the core has build ID " : "", build_id,
+		     build_id[0] ? ")" : "");
+}
+
+/* Returns false if it would rather try again with fresh mappings. */
+static bool add_binary(struct module *module, struct target *target, struct binary_set *binaries,
+		       struct binary_key key, bool maps_are_fresh)
+{
+	CLEANUP(root_close) struct root root = root_open(target->proc_fd);
+	AUTO_FREE char *path = mapped_file_name(target, module->file);
+	struct opening opening = {
+		.module = module,
+		.binaries = binaries,
+		.origin = { key, path[0] ? path : "[memory]", &root, module->head,
+			    &module->layout },
+		.is_core = target->proc_fd < 0,
+	};
+
+	if (mapping_has_file(module->file)) {
+		if (mapped_file_open(target, module->file, &root, take_file, &opening))
+			return true;
+		if (!maps_are_fresh)
+			return false;
+		if (opening.is_core)
+			note_unused_file(&opening);
+	}
+	module->binary =
+		binary_set_add_memory(binaries, &opening.origin, &target->memory, module->bias);
+	return true;
+}
+
+void module_open(struct module *module, struct target *target, struct binary_set *binaries,
+		 bool maps_are_fresh)
+{
+	const struct mapping *file = module->file;
+	struct binary_key key = {
+		.device = file->device,
+		.inode = file->inode,
+		.identity = stbds_hash_bytes(module->head, module->layout.identity_size, 0),
+	};
+
+	if (mapping_has_file(file)) {
+		if (!head_has_build_id(module))
+			key.stamp = module->stamp = mapped_file_stamp(target, file);
+		if (!maps_are_fresh && !mapped_file_is_current(target, file))
+			return;
+	}
+	module->binary = binary_set_find(binaries, key);
+	module->is_open =
+		module->binary || add_binary(module, target, binaries, key, maps_are_fresh);
+}
