@@ -16,7 +16,8 @@ typedef uint32_t label_id;
 struct label {
 	struct frame_line key;
 	enum frame_kind kind;
-	bool plumbing; /* Part of libc or of a language's runtime, rather than of the program. */
+	bool plumbing;	 /* Part of libc or of a language's runtime, rather than of the program. */
+	bool takes_lock; /* By its name. */
 };
 
 struct path_key {
@@ -27,8 +28,9 @@ struct path_key {
 struct path {
 	struct path_key key;
 	uint32_t depth;
-	uint32_t own_depth; /* Down to the innermost function that is not plumbing. */
-	path_id site;	    /* This path, cut after the call that leaves the program's own code. */
+	path_id own;	     /* This path, cut after its innermost function that is not plumbing. */
+	path_id site;	     /* This path, cut after the call that leaves the program's own code. */
+	uint32_t since_lock; /* The program's frames since one that takes a lock; or UINT32_MAX. */
 };
 
 struct paths {
@@ -60,6 +62,13 @@ static inline const struct label *path_label(const struct paths *paths, path_id 
 static inline const char *path_function(const struct paths *paths, path_id path)
 {
 	return profile_string(paths->profile, path_label(paths, path)->key.function);
+}
+
+static inline path_id paths_site_of(struct paths *paths, stack_id stack)
+{
+	path_id path = paths_of_stack(paths, stack);
+
+	return paths->entries[path].site;
 }
 
 /* The longest path that both begin with. */

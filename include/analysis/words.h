@@ -18,6 +18,9 @@ char *name_bare(const char *name);
  */
 char *path_text(const struct paths *paths, path_id path, size_t columns);
 
+/* The same, from no more than the innermost `frames` of the path's site. */
+char *path_text_within(const struct paths *paths, path_id path, uint32_t frames, size_t columns);
+
 /* What is waited for: "mutex g_cache", "fsync /srv/db/4.log". Empty for no wait. */
 char *wait_object_text(const struct profile *profile, wait_id wait);
 
@@ -41,6 +44,9 @@ char *duration_text(uint64_t ns);
 
 /* The UTC time of day of a moment in the profile: "09:26:47.54". */
 char *moment_text(const struct profile_header *header, uint64_t ns);
+
+/* Frees an stb_ds vector of strings. */
+void texts_destroy(char **texts);
 
 /* The columns that text takes, at one for each character. */
 size_t text_columns(const char *text);

@@ -130,7 +130,7 @@ struct place {
 
 /* Samples of one thread at one place. Times count from the start of the profile. */
 struct span {
-	uint64_t first_ns, last_ns; /* Of its first and last sample. */
+	uint64_t first_ns, last_ns; /* Of its first and last sample; in a merged window, bounds. */
 	struct place place;
 	uint32_t samples;
 	uint32_t moves; /* How many of them found that the thread had run since the one before. */
@@ -142,6 +142,7 @@ struct profile_process {
 	string_id name;
 	string_id title;	     /* argv[0], cut before any word that starts with a dash. */
 	uint32_t unsampled_children; /* Child processes that were left out. */
+	bool ended;		     /* Set when it is retired; not part of a recording. */
 	uint32_t recording;	     /* Index into `recordings`, if there are any. */
 };
 
@@ -159,7 +160,8 @@ struct profile_header {
 	uint64_t rounds;	/* A thread that was there throughout has this many samples. */
 	uint64_t interval_ns;	/* The mean that was asked for; 0 is flat out. */
 	uint64_t resolution_ns; /* Order is lost within windows this long; 0 if it is exact. */
-	uint64_t stops;		/* How often a thread was stopped. */
+	uint64_t stall_ns; /* The limit of --on-stall, by which stalls are then judged; or 0. */
+	uint64_t stops;	   /* How often a thread was stopped. */
 	uint64_t stopped_threads;
 	uint64_t longest_pause_ns;
 	string_id kernel;
@@ -176,6 +178,15 @@ struct wait_entry {
 	struct wait key;
 };
 
+/* What keeps a long run's memory flat. It is no part of the result. */
+struct profile_upkeep {
+	size_t compacted_spans;	  /* How many were left by the last compaction. */
+	thread_id *ended_threads; /* Retired, but not yet folded. */
+	thread_id *free_threads;
+	process_id *free_processes;
+	uint64_t folded_threads, ended_processes;
+};
+
 struct profile {
 	struct profile_header header;
 	struct profile_header
@@ -189,7 +200,8 @@ struct profile {
 	struct wait_entry *waits;
 	struct profile_process *processes;
 	struct profile_thread *threads;
-	size_t span_count;   /* Over all threads. */
+	size_t span_count; /* Over all threads. */
+	struct profile_upkeep upkeep;
 	bool shares_threads; /* In a view whose filter lets everything pass. */
 };
 
@@ -231,6 +243,17 @@ wait_id profile_intern_wait(struct profile *profile, const struct wait *wait);
 process_id profile_add_process(struct profile *profile, struct profile_process process);
 thread_id profile_add_thread(struct profile *profile, process_id process, pid_t tid,
 			     string_id name);
+
+/*
+ * Says that a thread or process has ended and has all its samples; retire a process after its
+ * threads. Its id may be given out again. When many have ended, the shortest-lived are folded into
+ * one thread for each process and pool. A slot that is free has no spans, or no threads with spans.
+ */
+void profile_retire_thread(struct profile *profile, thread_id thread);
+void profile_retire_process(struct profile *profile, process_id process);
+
+/* `profile_intern`, but once thousands of threads have been folded, a new name is its pool's. */
+string_id profile_intern_thread_name(struct profile *profile, const char *name);
 
 /* Appends samples to a thread, extending its last span if that is at the same place. */
 void profile_add_span(struct profile *profile, thread_id thread, struct span span);

@@ -9,7 +9,7 @@ void paths_init(struct paths *paths, const struct profile *profile, bool lines)
 {
 	*paths = (struct paths){ .profile = profile, .lines = lines };
 	hmputs(paths->labels, (struct label){ 0 });
-	hmputs(paths->entries, (struct path){ 0 });
+	hmputs(paths->entries, (struct path){ .since_lock = UINT32_MAX });
 }
 
 void paths_deinit(struct paths *paths)
@@ -39,8 +39,10 @@ static label_id label_of_line(struct paths *paths, const struct frame *frame, ui
 
 	ptrdiff_t id = hmgeti(paths->labels, line);
 	if (id < 0) {
-		struct label label = { line, frame->key.kind,
-				       is_plumbing(paths->profile, frame, line) };
+		struct label label = {
+			line, frame->key.kind, is_plumbing(paths->profile, frame, line),
+			name_takes_lock(profile_string(paths->profile, line.function))
+		};
 
 		id = hmlen(paths->labels);
 		hmputs(paths->labels, label);
@@ -58,14 +60,18 @@ static path_id intern_path(struct paths *paths, path_id caller, label_id label)
 
 	const struct path *above = &paths->entries[caller];
 	path_id id = (path_id)hmlen(paths->entries);
-	struct path path = { key, above->depth + 1, above->depth + 1, id };
+	struct path path = { key, above->depth + 1, id, id, above->since_lock };
 
 	if (paths->labels[label].plumbing) {
-		path.own_depth = above->own_depth;
+		path.own = above->own;
 		/* A stack that is all plumbing has nothing better to show than itself. */
-		if (above->own_depth && above->own_depth < above->depth)
+		if (above->own && above->own != caller)
 			path.site = above->site;
+	} else if (path.since_lock != UINT32_MAX) {
+		path.since_lock++;
 	}
+	if (paths->labels[label].takes_lock)
+		path.since_lock = 0;
 	hmputs(paths->entries, path);
 	return id;
 }

@@ -96,7 +96,8 @@ static bool has_word(const char *name, const char *word)
 
 bool name_takes_lock(const char *name)
 {
-	if (!strcasestr(name, "lock"))
+	/* CPython builds its queues and events on locks. */
+	if (!strcasestr(name, "lock") || strstr(name, "Py"))
 		return false;
 
 	/* A class such as LockSupport or Mutex also serves for waiting on conditions. */

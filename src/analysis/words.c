@@ -29,6 +29,13 @@ size_t text_prefix_size(const char *text, size_t columns)
 	return size;
 }
 
+void texts_destroy(char **texts)
+{
+	array_for_each(text, texts)
+		free(*text);
+	arrfree(texts);
+}
+
 char *frame_line_text(const struct profile *profile, struct frame_line line, bool lines)
 {
 	const char *function = profile_string(profile, line.function);
@@ -52,7 +59,7 @@ static char *brief_name(const struct paths *paths, path_id path)
 	return name;
 }
 
-char *path_text(const struct paths *paths, path_id path, size_t columns)
+char *path_text_within(const struct paths *paths, path_id path, uint32_t frames, size_t columns)
 {
 	static const char joint[] = " > ";
 
@@ -60,9 +67,9 @@ char *path_text(const struct paths *paths, path_id path, size_t columns)
 		return xstrdup("[no stack]");
 	path = paths->entries[path].site;
 
-	bool has_own_code = paths->entries[path].own_depth > 0;
+	bool has_own_code = paths->entries[path].own != 0;
 	char *text = brief_name(paths, path);
-	for (path_id at = path_caller(paths, path); at; at = path_caller(paths, at)) {
+	for (path_id at = path_caller(paths, path); at && --frames; at = path_caller(paths, at)) {
 		bool recurs = path_label(paths, at) == path_label(paths, path);
 
 		if (recurs || (has_own_code && path_label(paths, at)->plumbing))
@@ -78,6 +85,11 @@ char *path_text(const struct paths *paths, path_id path, size_t columns)
 	size_t excess = text_columns(text) > columns ? text_columns(text) - columns : 0;
 	return excess ? reconcat(text, "...", text + text_prefix_size(text, excess + 3), NULL)
 		      : text;
+}
+
+char *path_text(const struct paths *paths, path_id path, size_t columns)
+{
+	return path_text_within(paths, path, UINT32_MAX, columns);
 }
 
 char *wait_object_text(const struct profile *profile, wait_id id)

@@ -1,1 +1,1 @@
-sources += files('profile.c')
+sources += files('profile.c', 'retire.c')

@@ -51,6 +51,9 @@ void profile_deinit(struct profile *profile)
 	shfree(profile->strings);
 	arrfree(profile->notes);
 	arrfree(profile->recordings);
+	arrfree(profile->upkeep.ended_threads);
+	arrfree(profile->upkeep.free_threads);
+	arrfree(profile->upkeep.free_processes);
 }
 
 static string_id intern_safe(struct profile *profile, const char *text)
@@ -151,16 +154,28 @@ wait_id profile_intern_wait(struct profile *profile, const struct wait *wait)
 
 process_id profile_add_process(struct profile *profile, struct profile_process process)
 {
-	arrput(profile->processes, process);
-	return (process_id)arrlen(profile->processes) - 1;
+	if (!arrlen(profile->upkeep.free_processes)) {
+		arrput(profile->processes, process);
+		return (process_id)arrlen(profile->processes) - 1;
+	}
+
+	process_id id = arrpop(profile->upkeep.free_processes);
+	profile->processes[id] = process;
+	return id;
 }
 
 thread_id profile_add_thread(struct profile *profile, process_id process, pid_t tid, string_id name)
 {
 	struct profile_thread thread = { .process = process, .tid = tid, .name = name };
 
-	arrput(profile->threads, thread);
-	return (thread_id)arrlen(profile->threads) - 1;
+	if (!arrlen(profile->upkeep.free_threads)) {
+		arrput(profile->threads, thread);
+		return (thread_id)arrlen(profile->threads) - 1;
+	}
+
+	thread_id id = arrpop(profile->upkeep.free_threads);
+	profile->threads[id] = thread;
+	return id;
 }
 
 void profile_add_span(struct profile *profile, thread_id thread, struct span span)

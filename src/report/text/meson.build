@@ -1,1 +1,1 @@
-sources += files('page.c', 'text.c', 'trees.c')
+sources += files('alert.c', 'page.c', 'places.c', 'text.c', 'trees.c')

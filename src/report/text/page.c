@@ -43,8 +43,8 @@ static char *hanging_indent(const char *head)
 	return xasprintf("%.*s%*s", (int)kept, head, (int)text_columns(head + kept), "");
 }
 
-static void wrap(const struct page *page, size_t width, enum tone tone, const char *head,
-		 const char *text, bool at_spaces)
+static size_t wrap(const struct page *page, size_t width, enum tone tone, const char *head,
+		   const char *text, bool at_spaces)
 {
 	AUTO_FREE char *joined = NULL;
 
@@ -54,7 +54,7 @@ static void wrap(const struct page *page, size_t width, enum tone tone, const ch
 	}
 
 	AUTO_FREE char *indent = hanging_indent(head);
-	size_t room = width - text_columns(head);
+	size_t room = width - text_columns(head), lines = 0;
 	do {
 		size_t size = text_prefix_size(text, room);
 		const char *space = at_spaces && text[size] ? memrchr(text, ' ', size + 1) : NULL;
@@ -65,7 +65,9 @@ static void wrap(const struct page *page, size_t width, enum tone tone, const ch
 		text += size;
 		text += at_spaces ? strspn(text, " ") : 0;
 		head = indent;
+		lines++;
 	} while (*text);
+	return lines;
 }
 
 static bool fits(size_t width, const char *head, const char *text)
@@ -87,14 +89,15 @@ void page_line(const struct page *page, size_t width, enum tone tone, const char
 	}
 }
 
-void page_prose(const struct page *page, enum tone tone, const char *head, const char *format, ...)
+size_t page_prose(const struct page *page, enum tone tone, const char *head, const char *format,
+		  ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
 	AUTO_FREE char *text = xvasprintf(format, arguments);
 	va_end(arguments);
-	wrap(page, page_prose_width(page), tone, head, text, true);
+	return wrap(page, page_prose_width(page), tone, head, text, true);
 }
 
 void page_frame(const struct page *page, const struct profile *profile, const char *head,

@@ -21,15 +21,16 @@ size_t page_prose_width(const struct page *page);
 void page_line(const struct page *page, size_t width, enum tone tone, const char *head,
 	       const char *text);
 
-/* The same at the width of prose, breaking between words and never cutting. */
-void page_prose(const struct page *page, enum tone tone, const char *head, const char *format, ...)
-	__attribute__((format(printf, 4, 5)));
+/* The same at the width of prose, breaking between words and never cutting. Counts its lines. */
+size_t page_prose(const struct page *page, enum tone tone, const char *head, const char *format,
+		  ...) __attribute__((format(printf, 4, 5)));
 
 /* A frame's line, after `head`. Its name is shortened if it would not fit. */
 void page_frame(const struct page *page, const struct profile *profile, const char *head,
 		struct frame_line line);
 
-/* The parts of the report. */
-void write_tree(const struct page *page, struct paths *paths, const thread_id *threads,
-		size_t count);
+/* The parts of the report. Those that return a number return the lines that they took. */
+size_t write_heading(const struct page *page, const struct profile *profile);
+size_t write_finding(const struct page *page, struct paths *paths, const struct finding *finding);
+void write_places(const struct page *page, struct findings *findings, size_t lines);
 void write_groups(const struct page *page, const struct profile *view);

@@ -9,8 +9,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-void write_tree(const struct page *page, struct paths *paths, const thread_id *threads,
-		size_t count)
+static void write_tree(const struct page *page, struct paths *paths, const thread_id *threads,
+		       size_t count)
 {
 	struct tree_shape shape = { page->options->invert, page->options->threshold_percent };
 	AUTO_ARRAY struct call_node *nodes = call_tree_build(paths, threads, count, shape);
@@ -82,7 +82,7 @@ static void write_members(const struct page *page, const struct profile *profile
 			   how, list);
 	} else if (first->folded) {
 		page_prose(page, TONE_FAINT, "  ", "%u threads that ended, merged", first->folded);
-	} else if (arrlen(profile->processes) > 1) {
+	} else if (arrlen(profile->processes) > 1 && process->pid) {
 		page_prose(page, TONE_FAINT, "  ", "in process %d: %s", process->pid,
 			   profile_string(profile, process->title ?: process->name));
 	}
@@ -100,6 +100,62 @@ static void write_states(const struct page *page, const struct thread_group *gro
 		   percent * (double)running, percent * (double)runnable,
 		   percent * (double)(group->samples - running - runnable),
 		   still ? "; never moved" : "");
+}
+
+struct object_samples {
+	char *key;
+	uint64_t value;
+};
+
+/* A new map of what a group waited for, in the order of first appearance. */
+static struct object_samples *objects_of(const struct profile *profile, const thread_id *threads)
+{
+	struct {
+		wait_id key;
+		uint64_t value;
+	} *waits = NULL;
+	struct object_samples *objects = NULL;
+
+	array_for_each(thread, threads) {
+		array_for_each(span, profile->threads[*thread].spans) {
+			if (!span->place.wait)
+				continue;
+
+			uint64_t samples = hmget(waits, span->place.wait) + span->samples;
+			hmput(waits, span->place.wait, samples);
+		}
+	}
+	sh_new_arena(objects);
+	for (ptrdiff_t i = 0; i < hmlen(waits); i++) {
+		AUTO_FREE char *text = wait_text(profile, waits[i].key);
+		uint64_t samples = shget(objects, text) + waits[i].value;
+
+		shput(objects, text, samples);
+	}
+	hmfree(waits);
+	return objects;
+}
+
+/* A tree says where a thread waits, but not for what. */
+static void write_objects(const struct page *page, const struct profile *profile,
+			  const struct thread_group *group)
+{
+	enum { MAX_OBJECTS = 3, MIN_PERCENT = 5 };
+	struct object_samples *objects = objects_of(profile, group->threads);
+
+	for (int shown = 0; shown < MAX_OBJECTS && shlen(objects); shown++) {
+		struct object_samples *top = objects;
+
+		for (ptrdiff_t i = 1; i < shlen(objects); i++)
+			top = objects[i].value > top->value ? &objects[i] : top;
+
+		double percent = 100 * (double)top->value / (double)group->samples;
+		if (percent < MIN_PERCENT)
+			break;
+		page_prose(page, TONE_FAINT, "  ", "waiting %.1f%%: %s", percent, top->key);
+		top->value = 0;
+	}
+	shfree(objects);
 }
 
 struct doing {
@@ -156,7 +212,9 @@ static void write_group(const struct page *page, struct paths *paths,
 		write_waits(page, profile, group->threads);
 		write_stack(page, paths, group->threads[0]);
 	} else {
-		write_states(page, group);
+		if (!profile->header.is_imported)
+			write_states(page, group);
+		write_objects(page, profile, group);
 		write_tree(page, paths, group->threads, drawn);
 	}
 }

@@ -1,0 +1,243 @@
+/* Ranks places by the average number of threads at them. */
+#include "inquiry.h"
+
+#include "analysis/groups.h"
+#include "analysis/words.h"
+#include "base/containers.h"
+
+#include <string.h>
+
+enum {
+	/* A wait is told by its call and four callers; CPU time, by the function that spends it. */
+	WAIT_FRAMES = 5,
+	MAX_CLIMB = 64,	    /* How far up a stack to look for those, or for frames in common. */
+	MAX_HOLDERS = 64,   /* More places than any screen shows; finding a holder takes a pass. */
+	MIN_IDLE_PEERS = 4, /* So many threads whose peers all stay silent are idle connections. */
+};
+
+struct row_key {
+	label_id labels[WAIT_FRAMES];
+	uint32_t kind; /* enum wait_kind, or WAIT_KIND_COUNT for a thread that is busy. */
+	uint32_t rest; /* enum rest; REST_NONE unless the thread is idle here. */
+	uint32_t title;
+};
+
+struct row {
+	struct row_key key;
+	struct ranked_place place;
+	path_id site; /* The first that was seen. */
+	struct visit *visits;
+	uint64_t top_samples; /* Of the thread that was here longest, */
+	thread_id top_thread; /* which is this one. */
+	uint32_t kinship;     /* With the top place. */
+	size_t order;
+};
+
+struct title_entry {
+	char *key;
+};
+
+struct ranking {
+	struct inquiry *inquiry;
+	struct row *rows;
+	struct title_entry *titles;
+};
+
+static struct row_key key_of(struct inquiry *inquiry, thread_id thread, struct place place)
+{
+	struct paths *paths = inquiry->paths;
+	bool busy = state_is_busy(place.state);
+	struct row_key key = { .kind = busy ? WAIT_KIND_COUNT
+					    : profile_wait(inquiry->profile, place.wait)->kind };
+	path_id at = paths_site_of(paths, place.stack);
+	bool has_own_code = paths->entries[at].own != 0;
+	size_t wanted = !busy ? WAIT_FRAMES : paths->entries[at].own == at ? 1 : 2;
+
+	for (size_t count = 0, climbed = 0; at && count < wanted && climbed < MAX_CLIMB;
+	     climbed++) {
+		if (!count || !has_own_code || !path_label(paths, at)->plumbing)
+			key.labels[count++] = paths->entries[at].key.label;
+		at = path_caller(paths, at);
+	}
+	if (!busy && home_covers(paths, &inquiry->homes[thread], place))
+		key.rest = place_rest(paths, place);
+	return key;
+}
+
+/* Idle processes differ by title alone: "idle" and "idle in transaction". */
+static uint32_t title_of(struct ranking *ranking, thread_id id)
+{
+	const struct profile *profile = ranking->inquiry->profile;
+	const char *title = thread_title(profile, id);
+
+	if (title == profile_string(profile, profile->threads[id].name))
+		return 0;
+
+	AUTO_FREE char *pool = pool_name(title);
+	shputs(ranking->titles, (struct title_entry){ pool });
+	return (uint32_t)shgeti(ranking->titles, pool) + 1;
+}
+
+static uint32_t frames_in_common(const struct paths *paths, path_id a, path_id b)
+{
+	for (uint32_t count = 0; count < MAX_CLIMB; count++) {
+		if (a == b)
+			return UINT32_MAX;
+		if (paths->entries[a].key.label != paths->entries[b].key.label)
+			return count;
+		a = path_caller(paths, a);
+		b = path_caller(paths, b);
+	}
+	return MAX_CLIMB;
+}
+
+static struct row *row_for(struct ranking *ranking, struct row_key key, path_id site)
+{
+	if (hmgeti(ranking->rows, key) < 0) {
+		struct row row = { key,
+				   { .shared_frames = UINT32_MAX, .never_moved = true },
+				   site,
+				   .order = hmlenu(ranking->rows) };
+
+		hmputs(ranking->rows, row);
+	}
+	return hmgetp(ranking->rows, key);
+}
+
+static void add_thread(struct ranking *ranking, thread_id thread)
+{
+	struct inquiry *inquiry = ranking->inquiry;
+	const struct profile_header *header = profile_header_of(inquiry->profile, thread);
+	struct visit *visits = visits_of_thread(&inquiry->view, thread);
+	uint32_t title = title_of(ranking, thread);
+	bool moved = header->rounds < 2;
+
+	array_for_each(span, inquiry->profile->threads[thread].spans)
+		moved = moved || span->moves || state_is_busy(span->place.state);
+	for (ptrdiff_t i = 0; i < hmlen(visits); i++) {
+		const struct visit *visit = &visits[i];
+		struct row_key key = key_of(inquiry, thread, visit->key);
+		path_id site = paths_site_of(inquiry->paths, visit->key.stack);
+		double average = (double)visit->samples / (double)MAX(header->rounds, 1);
+
+		key.title = key.rest == REST_NONE ? 0 : title;
+
+		struct row *row = row_for(ranking, key, site);
+		struct ranked_place *place = &row->place;
+		place->average_threads += average;
+		place->runnable_threads += visit->key.state == STATE_RUNNABLE ? average : 0;
+		place->never_moved = place->never_moved && !moved;
+		place->shared_frames = MIN(place->shared_frames,
+					   frames_in_common(inquiry->paths, site, row->site));
+		if (!place->threads || arrlast(place->threads) != thread)
+			arrput(place->threads, thread);
+		if (visit->samples > row->top_samples) {
+			row->top_samples = visit->samples;
+			row->top_thread = thread;
+			place->place = visit->key;
+		}
+		visits_add(&row->visits, (struct place){ .wait = visit->key.wait }, visit->samples,
+			   0);
+	}
+	hmfree(visits);
+}
+
+struct count_entry {
+	struct count_key {
+		uint64_t number;
+		uint64_t object;
+	} key;
+};
+
+static void count_waits(const struct profile *profile, struct row *row)
+{
+	struct count_entry *objects = NULL, *holders = NULL;
+
+	for (ptrdiff_t i = 0; i < hmlen(row->visits); i++) {
+		const struct wait *wait = profile_wait(profile, row->visits[i].key.wait);
+		struct count_entry object = { { wait->address, wait->object } };
+		struct count_entry holder = { { (uint32_t)wait->owner_tid,
+						(uint32_t)wait->owner_pid } };
+
+		hmputs(objects, object);
+		if (wait->owner >= OWNER_THREAD)
+			hmputs(holders, holder);
+	}
+	row->place.objects = (uint32_t)hmlen(objects);
+	row->place.holders = (uint32_t)hmlen(holders);
+	hmfree(objects);
+	hmfree(holders);
+}
+
+static int by_rank(const void *a, const void *b)
+{
+	const struct row *x = a, *y = b;
+
+	return COMPARE(x->place.idle, y->place.idle) ?: COMPARE(y->kinship, x->kinship) ?: COMPARE(y->place.average_threads, x->place.average_threads)
+				  ?: COMPARE(x->order, y->order);
+}
+
+static bool is_idle(const struct row *row)
+{
+	if (row->key.rest == REST_INPUT)
+		return row->place.never_moved &&
+		       (row->key.kind != WAIT_SOCKET && row->key.kind != WAIT_POLL
+				? row->key.kind == WAIT_FILE
+				: arrlen(row->place.threads) >= MIN_IDLE_PEERS);
+	return row->key.rest != REST_NONE;
+}
+
+/*
+ * When threads wait for a lock whose holder is not known, the culprit is often a peer that looks
+ * idle. So the idle places that share the most code with the top place come first.
+ */
+static void promote_peers(struct paths *paths, struct row *rows)
+{
+	uint32_t closest = 0;
+
+	if (!rows || rows->place.idle || state_is_busy(rows->place.place.state))
+		return;
+	array_for_each(row, rows) {
+		if (row->place.idle)
+			row->kinship =
+				paths->entries[paths_common(paths, rows->site, row->site)].depth;
+		closest = MAX(closest, row->kinship);
+	}
+	array_for_each(row, rows)
+		row->kinship = row->kinship == closest;
+	array_sort(rows, by_rank);
+}
+
+struct ranked_place *rank_places(struct inquiry *inquiry)
+{
+	struct ranking ranking = { .inquiry = inquiry };
+	AUTO_ARRAY struct row *rows = NULL;
+	struct ranked_place *places = NULL;
+
+	sh_new_arena(ranking.titles);
+	for (thread_id thread = 0; thread < arrlenu(inquiry->view.threads); thread++)
+		if (arrlen(inquiry->view.threads[thread].spans) &&
+		    !profile_header_of(inquiry->profile, thread)->is_imported)
+			add_thread(&ranking, thread);
+	for (ptrdiff_t i = 0; i < hmlen(ranking.rows); i++) {
+		struct row *row = &ranking.rows[i];
+
+		count_waits(inquiry->profile, row);
+		hmfree(row->visits);
+		threads_sort(inquiry->profile, row->place.threads);
+		row->place.idle = is_idle(row);
+		arrput(rows, *row);
+	}
+	array_sort(rows, by_rank);
+	promote_peers(inquiry->paths, rows);
+	array_for_each(row, rows) {
+		row->place.holder.thread = NO_THREAD;
+		if (!row->place.idle && arrlen(places) < MAX_HOLDERS)
+			row->place.holder =
+				holder_meanwhile(inquiry, row->top_thread, row->place.place.wait);
+		arrput(places, row->place);
+	}
+	hmfree(ranking.rows);
+	shfree(ranking.titles);
+	return places;
+}
