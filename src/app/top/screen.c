@@ -1,5 +1,6 @@
 #include "screen.h"
 
+#include "analysis/heading.h"
 #include "analysis/tree.h"
 #include "analysis/words.h"
 #include "base/containers.h"
@@ -50,6 +51,7 @@ void screen_move(struct screen *screen, const struct recent *recent, ptrdiff_t r
 static void draw_heading(const struct screen *screen, const struct recent *recent)
 {
 	const struct profile *view = &recent->view;
+	AUTO_FREE char *title = profile_title(&recent->window);
 	AUTO_FREE char *length = duration_text(view->header.duration_ns);
 	AUTO_FREE char *end = moment_text(&view->header, view->header.duration_ns);
 	uint64_t running = 0;
@@ -57,15 +59,15 @@ static void draw_heading(const struct screen *screen, const struct recent *recen
 	array_for_each(row, recent->rows)
 		running += row->states[STATE_RUNNING];
 	terminal_put(0, screen->paused ? terminal_put(0, 0, 7, STYLE_WARNING, "PAUSED") : 0, COLS,
-		     STYLE_STRONG, "%s, pid %d | %.1f on CPU | %s up to %.8s UTC",
-		     profile_string(view, view->processes[0].name), view->processes[0].pid,
+		     STYLE_STRONG, "%s | %.1f on CPU | %s up to %.8s UTC", title,
 		     percent(running, view->header.rounds) / 100, length, end);
 }
 
-/* Returns the row after them. */
+/* Details get the rows that the headlines leave. Returns the row after them all. */
 static int draw_findings(struct recent *recent, struct pane pane)
 {
 	int row = pane.top;
+	ptrdiff_t spare = pane.end - pane.top - arrlen(recent->findings.list);
 
 	array_for_each(finding, recent->findings.list) {
 		if (row >= pane.end)
@@ -77,6 +79,13 @@ static int draw_findings(struct recent *recent, struct pane pane)
 		int column = terminal_put(row, 0, (int)strlen(tag) + 2, style, "%s", tag);
 
 		terminal_put(row++, column, COLS, STYLE_PLAIN, "%s", sentence);
+
+		char **details =
+			finding_details(&recent->findings.paths, finding, (size_t)MAX(COLS - 2, 1));
+		array_for_each(detail, details)
+			if (spare-- > 0)
+				terminal_put(row++, 2, COLS, STYLE_PLAIN, "%s", *detail);
+		texts_destroy(details);
 	}
 	return row;
 }

@@ -59,8 +59,8 @@ void diff_write_html(const struct diff *diff, const struct report_options *optio
 	document_begin(&json, "What changed", options, out);
 	json_string(&json, "unit",
 		    diff->in_percent ? "points of all samples" : "threads on average");
-	json_begin_array(&json, "facts");
-	json_end_array(&json);
+	json_strings_take(&json, "facts", NULL);
+	json_strings_take(&json, "notes", NULL);
 	write_nodes(&json, diff, options);
 	write_places(&json, diff);
 	document_end(&json);

@@ -51,3 +51,12 @@ void json_string_take(struct json *json, const char *key, char *text)
 	json_string(json, key, text);
 	free(text);
 }
+
+void json_strings_take(struct json *json, const char *key, char **texts)
+{
+	json_begin_array(json, key);
+	array_for_each(text, texts)
+		json_string(json, NULL, *text);
+	json_end_array(json);
+	texts_destroy(texts);
+}

@@ -15,6 +15,9 @@ void document_names(struct json *json, char *const *names, const struct report_o
 /* Writes a string and frees it. */
 void json_string_take(struct json *json, const char *key, char *text);
 
+/* Writes an stb_ds vector of strings and frees it all. */
+void json_strings_take(struct json *json, const char *key, char **texts);
+
 /* Writes an array with `value`, an expression of `item`, for each item of an stb_ds vector. */
 #define JSON_COLUMN(json, key, item, vector, value)    \
 	do {                                           \

@@ -11,9 +11,9 @@ static const char *const channel_names[CHANNEL_COUNT] = {
 	[CHANNEL_IDLE] = "idle",       [CHANNEL_STATELESS] = "sampled",
 };
 
-static enum channel channel_of(const struct profile *view, struct findings *findings,
-			       struct place place)
+static enum channel channel_of(struct findings *findings, thread_id thread, struct place place)
 {
+	const struct profile *profile = findings->paths.profile;
 	static const enum channel by_state[STATE_COUNT] = {
 		[STATE_RUNNING] = CHANNEL_RUNNING,
 		[STATE_RUNNABLE] = CHANNEL_RUNNABLE,
@@ -22,13 +22,14 @@ static enum channel channel_of(const struct profile *view, struct findings *find
 		[STATE_STOPPED] = CHANNEL_STOPPED,
 	};
 
-	(void)findings;
-	if (view->header.is_imported)
+	if (profile_header_of(profile, thread)->is_imported)
 		return CHANNEL_STATELESS;
+	if (findings_is_idle(findings, thread, place))
+		return CHANNEL_IDLE;
 	if (place.state != STATE_SLEEPING)
 		return by_state[place.state];
-	return profile_wait(view, place.wait)->owner == OWNER_NONE ? CHANNEL_SLEEPING
-								   : CHANNEL_LOCK;
+	return profile_wait(profile, place.wait)->owner == OWNER_NONE ? CHANNEL_SLEEPING
+								      : CHANNEL_LOCK;
 }
 
 /* A new array with each path's position in preorder. Callers have smaller ids than their callees.
@@ -77,16 +78,17 @@ static void number_places(struct page_places *places)
 void page_places_init(struct page_places *places, const struct profile *view,
 		      struct findings *findings, bool lines)
 {
-	*places = (struct page_places){ 0 };
+	*places = (struct page_places){ .findings = findings };
 	paths_init(&places->paths, view, lines);
-	array_for_each(thread, view->threads) {
-		array_for_each(span, thread->spans) {
-			struct page_place place = { .key = span->place };
+	for (thread_id thread = 0; thread < arrlenu(view->threads); thread++) {
+		array_for_each(span, view->threads[thread].spans) {
+			struct page_place place = {
+				.key = { span->place, channel_of(findings, thread, span->place) }
+			};
 
 			if (hmgeti(places->map, place.key) >= 0)
 				continue;
-			place.path = paths_of_stack(&places->paths, place.key.stack);
-			place.channel = channel_of(view, findings, place.key);
+			place.path = paths_of_stack(&places->paths, span->place.stack);
 			hmputs(places->map, place);
 		}
 	}
@@ -101,21 +103,22 @@ void page_places_deinit(struct page_places *places)
 	arrfree(places->by_number);
 }
 
-uint32_t page_places_number(struct page_places *places, struct place place)
+uint32_t page_places_number(struct page_places *places, thread_id thread, struct place place)
 {
-	return hmgetp(places->map, place)->number;
+	struct page_place_key key = { place, channel_of(places->findings, thread, place) };
+
+	return hmgetp(places->map, key)->number;
 }
 
 static void write_names(const struct paths *paths, struct json *json,
 			const struct report_options *options)
 {
-	AUTO_ARRAY char **names = NULL;
+	char **names = NULL;
 
 	for (ptrdiff_t i = 0; i < hmlen(paths->labels); i++)
 		arrput(names, frame_line_text(paths->profile, paths->labels[i].key, paths->lines));
 	document_names(json, names, options);
-	array_for_each(name, names)
-		free(*name);
+	texts_destroy(names);
 }
 
 static void write_nodes(const struct page_places *places, struct json *json)
@@ -139,7 +142,7 @@ static void write_waits(const struct page_places *places, struct json *json)
 	json_begin_array(json, "waits");
 	json_string(json, NULL, "");
 	array_for_each(i, places->by_number) {
-		wait_id wait = places->map[*i].key.wait;
+		wait_id wait = places->map[*i].key.place.wait;
 
 		if (!wait || numbers[wait])
 			continue;
@@ -147,7 +150,8 @@ static void write_waits(const struct page_places *places, struct json *json)
 		json_string_take(json, NULL, wait_text(view, wait));
 	}
 	json_end_array(json);
-	JSON_COLUMN(json, "placeWaits", i, places->by_number, numbers[places->map[*i].key.wait]);
+	JSON_COLUMN(json, "placeWaits", i, places->by_number,
+		    numbers[places->map[*i].key.place.wait]);
 }
 
 void page_places_write(const struct page_places *places, struct json *json,
@@ -162,6 +166,6 @@ void page_places_write(const struct page_places *places, struct json *json,
 		json_string(json, NULL, channel_names[channel]);
 	json_end_array(json);
 	JSON_COLUMN(json, "placeNodes", i, places->by_number, places->node_of_path[map[*i].path]);
-	JSON_COLUMN(json, "placeChannels", i, places->by_number, map[*i].channel);
+	JSON_COLUMN(json, "placeChannels", i, places->by_number, map[*i].key.channel);
 	write_waits(places, json);
 }

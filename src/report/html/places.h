@@ -23,14 +23,17 @@ enum channel {
 };
 
 struct page_place {
-	struct place key;
+	struct page_place_key {
+		struct place place;
+		uint32_t channel; /* One thread may be idle where another is not. */
+	} key;
 	uint32_t number; /* On the page, where places are in the order of their nodes. */
 	path_id path;
-	enum channel channel;
 };
 
 struct page_places {
 	struct paths paths;
+	struct findings *findings;
 	struct page_place *map;
 	uint32_t *node_of_path; /* Nodes are paths in preorder. */
 	uint32_t *by_number;	/* Indices into `map`. */
@@ -40,7 +43,7 @@ void page_places_init(struct page_places *places, const struct profile *view,
 		      struct findings *findings, bool lines);
 void page_places_deinit(struct page_places *places);
 
-uint32_t page_places_number(struct page_places *places, struct place place);
+uint32_t page_places_number(struct page_places *places, thread_id thread, struct place place);
 
 /* Writes the members of `Data` for names, nodes, channels, places and waits. */
 void page_places_write(const struct page_places *places, struct json *json,

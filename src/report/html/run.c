@@ -1,5 +1,6 @@
 /* The page of one profile: its findings, its threads and their spans. */
 #include "analysis/groups.h"
+#include "analysis/heading.h"
 #include "analysis/words.h"
 #include "base/clock.h"
 #include "base/containers.h"
@@ -9,8 +10,8 @@
 /* Text is laid out for about the columns that the page has on a laptop. */
 enum { PLACE_COLUMNS = 90, DETAIL_COLUMNS = 150 };
 
-/* The table of places leaves room on the first screen for the graph, which shows the rest. */
-enum { SUMMARY_ROWS = 6 };
+/* Nobody reads further down the table of places; the graph shows the rest. */
+enum { SUMMARY_ROWS = 100 };
 
 /* Rounds come at jittered times, so only a gap of more than this many is a break in a lane. */
 enum { GAP_ROUNDS = 3 };
@@ -76,7 +77,7 @@ static void write_thread(struct run_page *page, thread_id thread)
 
 		json_count(json, NULL, start_us);
 		json_count(json, NULL, MAX(end_us, start_us + 1));
-		json_count(json, NULL, page_places_number(&page->places, span->place));
+		json_count(json, NULL, page_places_number(&page->places, thread, span->place));
 		json_count(json, NULL, span->samples);
 	}
 	json_end_array(json);
@@ -90,8 +91,8 @@ static void write_finding(struct run_page *page, const struct finding *finding)
 	json_begin_object(json, NULL);
 	json_string(json, "tag", finding_kind_name(finding->kind));
 	json_string_take(json, "headline", finding_sentence(page->findings.paths.profile, finding));
-	json_begin_array(json, "details");
-	json_end_array(json);
+	json_strings_take(json, "details",
+			  finding_details(&page->findings.paths, finding, DETAIL_COLUMNS));
 	json_begin_array(json, "threads");
 	array_for_each(sighting, finding->threads)
 		write_row(page, sighting->thread);
@@ -105,12 +106,11 @@ static void write_ranked_place(struct run_page *page, const struct ranked_place 
 {
 	struct json *json = &page->json;
 	struct paths *paths = &page->findings.paths;
-	path_id path = paths_of_stack(paths, ranked->place.stack);
 
 	json_begin_object(json, NULL);
 	json_real(json, "average", ranked->average_threads);
-	json_string_take(json, "where", path_text(paths, path, PLACE_COLUMNS));
-	json_string_take(json, "wait", place_text(paths->profile, ranked->place));
+	json_string_take(json, "where", ranked_place_where(paths, ranked, PLACE_COLUMNS));
+	json_string_take(json, "wait", ranked_place_sentence(paths->profile, ranked));
 	json_bool(json, "idle", ranked->idle);
 	json_begin_array(json, "threads");
 	array_for_each(thread, ranked->threads)
@@ -147,16 +147,17 @@ void report_write_html(const struct profile *profile, const struct report_option
 		       FILE *out)
 {
 	struct run_page page = { 0 };
+	AUTO_FREE char *title = profile_title(profile);
 
 	filter_view_init(&page.view, profile, &options->filter);
 	findings_init(&page.findings, profile, &options->filter);
 	page_places_init(&page.places, &page.view, &page.findings, options->lines);
 	choose_threads(&page);
 
-	document_begin(&page.json, "wallprof", options, out);
+	document_begin(&page.json, title, options, out);
 	json_string(&page.json, "unit", profile->header.rounds ? "threads on average" : "samples");
-	json_begin_array(&page.json, "facts");
-	json_end_array(&page.json);
+	json_strings_take(&page.json, "facts", profile_facts(profile));
+	json_strings_take(&page.json, "notes", profile_caveats(profile));
 	page_places_write(&page.places, &page.json, options);
 	write_run(&page);
 	document_end(&page.json);

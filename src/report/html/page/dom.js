@@ -24,6 +24,23 @@ function element(tag, className, ...children) {
 }
 
 /**
+ * Appends items, and after `parent` a button that brings out those past the first `open`.
+ * @param {HTMLElement} parent
+ * @param {HTMLElement[]} items
+ * @param {number} open
+ */
+function appendFolded(parent, items, open) {
+	parent.append(...items.slice(0, open));
+	if (items.length <= open) return;
+	const button = element("button", "more", `${formatCount(items.length - open)} more`);
+	(parent.closest("table") ?? parent).after(button);
+	button.onclick = () => {
+		for (const item of items.slice(open)) parent.append(item);
+		button.remove();
+	};
+}
+
+/**
  * Shows a heading and lines beside the pointer, or above it where they would not fit.
  * @param {MouseEvent} event
  * @param {string[]} lines

@@ -1,5 +1,9 @@
 // The findings and the table of places. Each leads to its threads.
 
+/** So many leave room on the first screen for the graph. */
+const OPEN_FINDINGS = 3;
+const OPEN_PLACES = 5;
+
 /**
  * @param {HTMLElement} item
  * @param {() => void} choose
@@ -18,14 +22,15 @@ function makeChoosable(item, choose) {
  * @param {(threads: number[]) => void} choose
  */
 function showFindings(run, choose) {
-	for (const { tag, headline, details, threads } of run.findings) {
+	const cards = run.findings.map(({ tag, headline, details, threads }) => {
 		const heading = element("h2", "", element("span", `tag ${tag.toLowerCase()}`, tag), headline);
 		const card = element("article", "", heading, element("pre", "", details.join("\n")));
-		byId("findings").append(makeChoosable(card, () => choose(threads)));
-	}
-	for (const { average, where, wait, idle, threads } of run.summary) {
+		return makeChoosable(card, () => choose(threads));
+	});
+	const rows = run.summary.map(({ average, where, wait, idle, threads }) => {
 		const cells = [formatThreads(average), where, wait].map((text) => element("td", "", text));
-		const row = element("tr", idle ? "idle" : "", ...cells);
-		byId("summary").append(makeChoosable(row, () => choose(threads)));
-	}
+		return makeChoosable(element("tr", idle ? "idle" : "", ...cells), () => choose(threads));
+	});
+	appendFolded(byId("findings"), cards, OPEN_FINDINGS);
+	appendFolded(byId("summary"), rows, OPEN_PLACES);
 }

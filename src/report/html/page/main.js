@@ -1,5 +1,8 @@
 // Puts the page together.
 
+/** A stripped service can have a note for each of dozens of libraries. */
+const OPEN_NOTES = 3;
+
 /**
  * @param {Stacks} stacks
  * @param {Run} run
@@ -23,7 +26,8 @@ function main() {
 	document.title = `${data.title} · wallprof`;
 	document.body.className = data.run ? "run" : "diff";
 	byId("title").textContent = data.title;
-	byId("facts").append(...data.facts.map((fact) => element("p", "", fact)));
+	byId("facts").append(...data.facts.map((fact) => element("span", "", fact)));
+	appendFolded(byId("notes"), data.notes.map((note) => element("p", "", note)), OPEN_NOTES);
 	if (data.run) showRun(stacks, data.run);
 	else new FlameGraph(stacks, diffPalette(data)).show(Float64Array.from(data.placeWeights));
 }

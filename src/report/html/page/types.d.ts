@@ -1,8 +1,9 @@
 /** What run.c and diff.c write into the page. */
 interface Data {
 	title: string;
-	/** Lines about the run. */
 	facts: string[];
+	/** What limits the report. */
+	notes: string[];
 	/** Whether to start with leaves first. A diff's nodes then come that way round. */
 	invert: boolean;
 	/** What weights count. */
