@@ -1,0 +1,3 @@
+tests = ['trees', 'words', 'locks', 'stalls', 'memory', 'screen', 'incidents', 'watch']
+targets = ['journal', 'slow_peer', 'job_loop']
+helpers = files('made_up.c')
