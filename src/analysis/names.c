@@ -41,7 +41,7 @@ static size_t operator_length(const char *name, const char *at)
 	if (starts_with(at + length, "()"))
 		return length + 2;
 	length += strspn(at + length, "<>=-");
-	return length + (at[length] == ' ');
+	return length;
 }
 
 /* The length of a part that tells a reader nothing: an ABI tag, or Rust's hash. */
@@ -91,7 +91,10 @@ static char *collapse(const char *name, bool bare)
 
 		if (length) {
 			out = mempcpy(out, at, length);
-			operator_end = at += length;
+			at += length;
+			/* A space parts "operator<" from its template arguments. */
+			at += starts_with(at, " <");
+			operator_end = at;
 		} else if ((length = noise_length(at))) {
 			at += length;
 		} else if (bare && starts_with(at, " const") && at > name && at[-1] == ')') {

@@ -11,7 +11,7 @@
 #include "pieces.h"
 
 #include "base/clock.h"
-#include "base/containers.h"
+#include "sort.h"
 
 #define BRANCH_HOME UINT32_MAX
 #define BRANCH_NONE (UINT32_MAX - 1) /* Several, in unknown order; or no work at all. */
@@ -31,6 +31,8 @@ enum {
 	ASLEEP_FACTOR = 5,
 	/* Pieces of no length that join the mean, so that one or two cannot set it. */
 	UNSEEN_PIECES = 4,
+	/* A saturated loop is caught in its wait for no more rounds than this at a time. */
+	CROWDED_ROUNDS = 3,
 	/* Work that outlasts this many of a timer thread's naps has made it late. */
 	NAP_FACTOR = 5,
 };
@@ -136,6 +138,7 @@ struct judge {
 	const struct home *home;
 	/* Pieces counted by the binary logarithm of their samples, and those samples. */
 	uint64_t counts[64], samples[64];
+	uint64_t crowded_samples; /* Of the median crowded piece, which is about 2/3 of the mean. */
 };
 
 static int magnitude(uint64_t number)
@@ -143,7 +146,28 @@ static int magnitude(uint64_t number)
 	return 63 - __builtin_clzll(number | 1);
 }
 
-/* Against the mean of the pieces that are clearly shorter, since stalls may be many. */
+static void survey(struct judge *judge, struct piece *pieces)
+{
+	AUTO_ARRAY uint64_t *crowded = NULL;
+
+	for (size_t i = 1; i < arrlenu(pieces); i++)
+		if (pieces[i].start_ns < pieces[i - 1].start_ns + pieces[i - 1].length_ns +
+						 CROWDED_ROUNDS * round_ns(judge->header))
+			pieces[i - 1].is_crowded = pieces[i].is_crowded = true;
+	arrput(crowded, 0); /* So that a stall and the backlog after it do not set the median. */
+	array_for_each(piece, pieces) {
+		judge->counts[magnitude(piece->samples)]++;
+		judge->samples[magnitude(piece->samples)] += piece->samples;
+		if (piece->is_crowded)
+			arrput(crowded, piece->samples);
+	}
+	judge->crowded_samples = median(crowded);
+}
+
+/*
+ * Against the mean of the pieces that are clearly shorter, since stalls may be many. That mean is
+ * too low for a saturated thread, whose pieces come in every length, back to back.
+ */
 static bool stands_out(const struct judge *judge, const struct piece *piece, unsigned factor)
 {
 	uint64_t count = UNSEEN_PIECES, samples = 0;
@@ -152,7 +176,8 @@ static bool stands_out(const struct judge *judge, const struct piece *piece, uns
 		count += judge->counts[i];
 		samples += judge->samples[i];
 	}
-	return piece->samples * count >= factor * samples;
+	return piece->samples * count >= factor * samples &&
+	       (!piece->is_crowded || piece->samples >= factor * judge->crowded_samples * 3 / 2);
 }
 
 static bool is_asleep(const struct piece *piece)
@@ -198,7 +223,8 @@ static bool exceeds_limit(const struct judge *judge, const struct piece *piece, 
 	if (piece->length_ns <= stall_ns || piece->samples < 2)
 		return false;
 	if (!is_asleep(piece))
-		return piece->follows_home && stands_out(judge, piece, ASLEEP_FACTOR);
+		return piece->follows_home && (stands_out(judge, piece, ASLEEP_FACTOR) ||
+					       work_of(judge, piece).is_focused);
 
 	switch (work_of(judge, piece).rest) {
 	case REST_NONE:
@@ -227,11 +253,40 @@ static bool is_unusually_long(const struct judge *judge, const struct piece *pie
 	/* A thread's last piece of work before it exits is its shutdown. */
 	if (piece->is_last && !lasts_to_end(judge->header, piece->start_ns + piece->length_ns))
 		return false;
-	if (!stands_out(judge, piece, asleep ? ASLEEP_FACTOR : MOVING_FACTOR))
+	/* One long sleep is no run of short jobs, and in a loop it is never in order. */
+	if (!(asleep && in_loop) &&
+	    !stands_out(judge, piece, asleep ? ASLEEP_FACTOR : MOVING_FACTOR))
 		return false;
 	/* A worker with a backlog stays on one branch too, but is found all over it. */
 	return in_loop || (home->departures >= 2 && outlasts_naps(judge, piece) &&
 			   (asleep || work_of(judge, piece).is_focused));
+}
+
+static bool is_stall(const struct judge *judge, const struct piece *piece)
+{
+	uint64_t stall_ns = judge->header->stall_ns;
+
+	return stall_ns ? exceeds_limit(judge, piece, stall_ns) : is_unusually_long(judge, piece);
+}
+
+/* On a loaded thread, the jobs before and after a long sleep may be on its branch, and hide it. */
+static void add_long_sleeps(const struct judge *judge, const struct piece *whole,
+			    struct piece **out)
+{
+	const struct span *spans = judge->paths->profile->threads[judge->thread].spans;
+	uint64_t last_ns;
+
+	for (size_t first = whole->first_span, end; first < whole->end_span; first = end) {
+		struct piece part = { first, first, spans[first].first_ns,
+				      .follows_home = whole->follows_home };
+
+		end = cluster_end(spans, first, &last_ns);
+		piece_extend(&part, spans, end);
+		part.length_ns = last_ns - part.start_ns + round_ns(judge->header);
+		part.is_stall = is_asleep(&part) && is_stall(judge, &part);
+		if (part.is_stall)
+			arrput(*out, part);
+	}
 }
 
 /* A worker whose every job is long, and which is seldom idle, is just doing its job. */
@@ -254,20 +309,23 @@ struct piece *pieces_find(struct paths *paths, thread_id thread, const struct ho
 {
 	struct judge judge = { paths, thread, profile_header_of(paths->profile, thread),
 			       .home = home };
-	uint64_t stall_ns = judge.header->stall_ns;
 
 	if (paths->profile->threads[thread].folded || judge.header->is_imported)
 		return NULL;
 
-	struct piece *pieces = divide(paths, thread, home);
+	AUTO_ARRAY struct piece *pieces = divide(paths, thread, home);
+	struct piece *kept = NULL;
+	survey(&judge, pieces);
 	array_for_each(piece, pieces) {
-		judge.counts[magnitude(piece->samples)]++;
-		judge.samples[magnitude(piece->samples)] += piece->samples;
+		size_t count = arrlenu(kept);
+
+		piece->is_stall = is_stall(&judge, piece);
+		if (!piece->is_stall && piece->still)
+			add_long_sleeps(&judge, piece, &kept);
+		if (piece->is_stall || (piece->is_last && count == arrlenu(kept)))
+			arrput(kept, *piece);
 	}
-	array_for_each(piece, pieces)
-		piece->is_stall = stall_ns ? exceeds_limit(&judge, piece, stall_ns)
-					   : is_unusually_long(&judge, piece);
-	if (!stall_ns)
-		excuse_long_jobs(pieces, home);
-	return pieces;
+	if (!judge.header->stall_ns)
+		excuse_long_jobs(kept, home);
+	return kept;
 }

@@ -11,13 +11,14 @@ struct piece {
 	uint64_t still;	   /* Samples that found it blocked, not having run since the one before. */
 	uint64_t runnable; /* Samples that found it waiting for a CPU. */
 	bool follows_home; /* The thread had been seen idle, so this is not its start-up. */
-	bool is_last;	   /* No sample follows it. */
+	bool is_crowded; /* The thread was hardly idle between it and the piece before or after. */
+	bool is_last;	 /* No sample follows it. */
 	bool is_stall;
 };
 
 /*
- * A new stb_ds vector of a thread's pieces, in order. A stall is a piece that is longer than the
- * header's `stall_ns`; or, without that, one that is long for this thread.
+ * A new stb_ds vector of a thread's stalls in order, and of its last piece, which may become one. A
+ * stall is longer than the header's `stall_ns`; or, without that, it is long for this thread.
  */
 struct piece *pieces_find(struct paths *paths, thread_id thread, const struct home *home);
 

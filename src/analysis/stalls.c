@@ -1,8 +1,8 @@
 /* Gathers the stalls of all threads into one finding for each place. */
 #include "inquiry.h"
 
-#include "base/containers.h"
 #include "pieces.h"
+#include "sort.h"
 
 struct stall {
 	thread_id thread;
@@ -67,23 +67,11 @@ static struct gathering *gather(const struct paths *paths, const struct stall *s
 	return gatherings;
 }
 
-static int by_value(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static int by_start(const void *a, const void *b)
 {
 	const struct stay *x = a, *y = b;
 
 	return COMPARE(x->start_ns, y->start_ns) ?: COMPARE(x->length_ns, y->length_ns);
-}
-
-/* Sorts the vector. */
-static uint64_t median(uint64_t *values)
-{
-	array_sort(values, by_value);
-	return values[arrlen(values) / 2];
 }
 
 /* The usual gap, if three in four are within a fifth of it. */

@@ -27,7 +27,7 @@ TEST(names_lose_their_arguments_and_nothing_else)
 		  "std::vector<...>::at(...) const", "std::vector::at" },
 		{ "bool Log::put<int>(int)", "bool Log::put<...>(...)", "Log::put" },
 		{ "std::ostream& std::operator<< <char>(std::ostream&, char)",
-		  "std::ostream& std::operator<< <...>(...)", "std::operator<<" },
+		  "std::ostream& std::operator<<<...>(...)", "std::operator<<" },
 		{ "A::operator<(A const&)", "A::operator<(...)", "A::operator<" },
 		{ "A::operator->()", "A::operator->()", "A::operator->" },
 		{ "operator new(unsigned long)", "operator new(...)", "operator new" },
@@ -95,7 +95,8 @@ TEST(times_and_pools_read_well)
 	assert_new_text(duration_text(300 * NS_PER_MS), "300 ms");
 	assert_new_text(duration_text(NS_PER_S - 1), "1.0 s");
 	assert_new_text(duration_text(7500 * NS_PER_S), "2 h 5 min");
-	assert_new_text(moment_text(&(struct profile_header){ 86399 * NS_PER_S }, 3540 * NS_PER_MS),
+	assert_new_text(moment_text(&(struct profile_header){ .start_unix_ns = 86399 * NS_PER_S },
+				    3540 * NS_PER_MS),
 			"00:00:02.54");
 	assert_new_text(pool_name("pool-12-thread-3"), "pool-*-thread-*");
 }
