@@ -25,3 +25,11 @@ static inline struct timespec timespec_from_ns(uint64_t ns)
 {
 	return (struct timespec){ (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) };
 }
+
+/* From now until a monotonic time, as a timeout; zero if that has passed. */
+static inline struct timespec time_until(uint64_t deadline_ns)
+{
+	uint64_t now_ns = monotonic_ns();
+
+	return timespec_from_ns(deadline_ns > now_ns ? deadline_ns - now_ns : 0);
+}

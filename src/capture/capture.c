@@ -1,0 +1,199 @@
+/* The lifetimes of a capture, of its threads' descriptors and of a snapshot. */
+#include "thread.h"
+
+#include "base/containers.h"
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+enum {
+	/* Each event pins 68 KB. Beyond these, an event is opened for one copy and closed. */
+	MOST_EVENTS = 512,
+	/* Where a stack of unknown size is likely to end. */
+	FIRST_STACK_SIZE = 4096,
+};
+
+/* The file is missing, or all zeros, in kernels built or booted without scheduler statistics. */
+static bool schedstat_works(void)
+{
+	AUTO_FREE char *text = file_read_at(AT_FDCWD, "/proc/self/schedstat", NULL);
+	struct schedstat own;
+
+	return text && proc_parse_schedstat(text, &own) && own.slices;
+}
+
+struct capture *capture_create(bool once)
+{
+	struct capture *capture = XCNEW(struct capture);
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	/* A quarter stays free for binaries, processes and files that are open for a moment. */
+	long budget = once ? 0 : (long)MIN(limit.rlim_cur, INT32_MAX) / 4 * 3;
+	capture->spare_events = MIN(budget / 8, MOST_EVENTS);
+	capture->spare_files = budget - capture->spare_events;
+	capture->has_schedstat = schedstat_works();
+	capture->last_stack_size = FIRST_STACK_SIZE;
+	return capture;
+}
+
+void capture_destroy(struct capture *capture)
+{
+	enum capture_outcome outcome;
+	struct snapshot snapshot;
+
+	/* With every thread destroyed, this only frees the stops that were under way. */
+	capture_release_all(capture);
+	capture_collect(capture, &outcome, &snapshot);
+	arrfree(capture->copying);
+	windows_deinit(&capture->copy.far);
+	free(capture);
+}
+
+struct capture_cost capture_cost(const struct capture *capture)
+{
+	return capture->cost;
+}
+
+struct capture_thread *capture_thread_create(struct capture *capture, struct process *process,
+					     pid_t tid, void *owner)
+{
+	struct capture_thread *thread = XCNEW(struct capture_thread);
+
+	*thread = (struct capture_thread){
+		.capture = capture,
+		.files = { -1, -1, -1 },
+		.process = process,
+		.owner = owner,
+		.tid = tid,
+	};
+	return thread;
+}
+
+void capture_thread_destroy(struct capture_thread *thread)
+{
+	capture_cancel(thread);
+	request_close_event(thread);
+	if (thread->stop)
+		thread->stop->owner = NULL;
+	task_files_close(thread);
+	windows_deinit(&thread->before);
+	free(thread);
+}
+
+bool task_file_read(struct capture_thread *thread, enum task_file file, char *text, size_t size)
+{
+	int *fd = &thread->files[file];
+
+	if (*fd < 0) {
+		const char *const names[TASK_FILE_COUNT] = {
+			[FILE_ACTIVITY] = thread->capture->has_schedstat ? "schedstat" : "status",
+			[FILE_SYSCALL] = "syscall",
+			[FILE_STAT] = "stat",
+		};
+		char path[32];
+
+		snprintf(path, sizeof path, "%d/%s", thread->tid, names[file]);
+		if ((*fd = openat(thread->process->task_fd, path, O_RDONLY | O_CLOEXEC)) < 0)
+			return false;
+		thread->capture->spare_files--;
+	}
+
+	ssize_t count = pread(*fd, text, size - 1, 0);
+	if (count < 0)
+		return false;
+	text[count] = '\0';
+	return true;
+}
+
+static void close_file(struct capture_thread *thread, enum task_file file)
+{
+	if (thread->files[file] < 0)
+		return;
+	close(thread->files[file]);
+	thread->files[file] = -1;
+	thread->capture->spare_files++;
+}
+
+void task_files_trim(struct capture_thread *thread, bool idle)
+{
+	if (idle || thread->capture->spare_files < 0) {
+		close_file(thread, FILE_STAT);
+		close_file(thread, FILE_SYSCALL);
+	}
+	if (thread->capture->spare_files < 0)
+		close_file(thread, FILE_ACTIVITY);
+}
+
+void task_files_close(struct capture_thread *thread)
+{
+	for (enum task_file file = 0; file < TASK_FILE_COUNT; file++)
+		close_file(thread, file);
+}
+
+size_t thread_stack_size(const struct capture_thread *thread, uint64_t sp)
+{
+	if (thread->stack_end > sp)
+		return MIN(thread->stack_end - sp, PERF_STACK_SIZE);
+	return thread->capture->last_stack_size;
+}
+
+void thread_begin_snapshot(struct capture_thread *thread, enum snapshot_source source,
+			   const uint8_t *top, size_t size, struct snapshot *snapshot)
+{
+	struct capture *capture = thread->capture;
+	struct target *target = &thread->process->target;
+
+	stack_copy_reset(&capture->copy, &target->memory,
+			 snapshot->registers.value[target->arch->sp_register], top, size,
+			 source == SNAPSHOT_COPIED ? &thread->before : NULL);
+	capture->source = snapshot->source = source;
+	capture->reads_at_copy = thread->process->reads;
+	snapshot->memory = &capture->copy.memory;
+	snapshot->arch = target->arch;
+	snapshot->tid = thread->tid;
+}
+
+/* Remembers what the walk read, so that the next snapshot holds it from the start. */
+static void learn_from_walk(struct capture_thread *thread)
+{
+	struct capture *capture = thread->capture;
+	const struct stack_copy *copy = &capture->copy;
+	size_t used = copy->read_end - copy->address;
+
+	if (used) {
+		/* A walk that was cut short must not shrink what is known of the same stack. */
+		if (thread->stack_end - copy->read_end > PERF_STACK_SIZE)
+			thread->stack_end = copy->read_end;
+		capture->last_stack_size = MIN(used, PERF_STACK_SIZE);
+	}
+	if (capture->source == SNAPSHOT_BLOCKED)
+		return;
+	windows_clear(&thread->before);
+	array_for_each(window, copy->far.list)
+		arrput(thread->before.list, *window);
+}
+
+enum walk_verdict capture_confirm(struct capture_thread *thread)
+{
+	struct capture *capture = thread->capture;
+	bool confirmed;
+
+	switch (capture->source) {
+	case SNAPSHOT_BLOCKED:
+		/* The look vouched for the first copy already. */
+		confirmed =
+			thread->process->reads == capture->reads_at_copy || thread_is_still(thread);
+		task_files_trim(thread, false);
+		break;
+	case SNAPSHOT_HELD:
+		confirmed = stopper_let_go(capture->stopper, thread->stop);
+		break;
+	default:
+		confirmed = !capture->copy.unvouched;
+	}
+	learn_from_walk(thread);
+	return !confirmed ? WALK_UNSOUND : capture->copy.changed ? WALK_CUT_OFF : WALK_SOUND;
+}

@@ -1,0 +1,237 @@
+/* Rungs 1 and 2: what /proc tells of a thread without the thread being any the wiser. */
+#include "thread.h"
+
+#include "base/clock.h"
+#include "base/containers.h"
+#include "calls.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+	/* A thread that wakes during each of this many copies counts as running. */
+	COPY_ATTEMPTS = 3,
+	/* After this many looks without a move, a thread gives up its other descriptors. */
+	IDLE_LOOKS = 256,
+	/* A stop wakes a sleeper twice: to stop, and to sleep again. Either may be preempted. */
+	SLICES_OF_A_STOP = 4,
+};
+
+/* Without schedstat: the switch counts, which change only once a thread leaves its CPU. */
+static bool parse_status(const char *text, struct schedstat *activity)
+{
+	*activity = (struct schedstat){
+		.cpu_ns = *proc_field(text, "State") == 'R' ? monotonic_ns() : 0,
+		.slices = strtoull(proc_field(text, "voluntary_ctxt_switches"), NULL, 10) +
+			  strtoull(proc_field(text, "nonvoluntary_ctxt_switches"), NULL, 10),
+	};
+	return true;
+}
+
+static bool read_activity(struct capture_thread *thread, struct schedstat *activity)
+{
+	bool has_schedstat = thread->capture->has_schedstat;
+	char text[8192];
+
+	return task_file_read(thread, FILE_ACTIVITY, text, sizeof text) &&
+	       (has_schedstat ? proc_parse_schedstat(text, activity)
+			      : parse_status(text, activity));
+}
+
+static bool same_activity(const struct schedstat *a, const struct schedstat *b)
+{
+	return a->cpu_ns == b->cpu_ns && a->wait_ns == b->wait_ns && a->slices == b->slices;
+}
+
+bool thread_is_still(struct capture_thread *thread)
+{
+	struct schedstat now;
+
+	return read_activity(thread, &now) && same_activity(&now, &thread->activity);
+}
+
+/* Takes in a new reading, and reports the time spent waiting for a CPU since the last. */
+static void account(struct capture_thread *thread, const struct schedstat *now,
+		    struct sighting *sighting)
+{
+	const struct schedstat *then = &thread->activity;
+
+	if (then->slices && now->slices > then->slices && now->wait_ns > then->wait_ns) {
+		uint64_t waited_ns = now->wait_ns - then->wait_ns;
+		uint64_t woken_ns = thread->resting ? waited_ns / (now->slices - then->slices) : 0;
+
+		sighting->woken_ns += woken_ns;
+		sighting->preempted_ns += waited_ns - woken_ns;
+	}
+	thread->activity = *now;
+	thread->resting = false;
+}
+
+/* The letter of its state; 'X' if it is gone. */
+static char read_state(struct capture_thread *thread, struct sighting *sighting)
+{
+	struct task_stat *stat = &thread->capture->stat;
+	char text[1024];
+
+	if (!task_file_read(thread, FILE_STAT, text, sizeof text) || !proc_parse_stat(text, stat) ||
+	    task_has_exited(stat))
+		return 'X';
+	sighting->name = stat->name;
+	return stat->state;
+}
+
+static void come_to_rest(struct capture_thread *thread, char state, struct sighting *sighting)
+{
+	thread->resting = true;
+	sighting->state = thread->state = state == 'D'			 ? STATE_UNINTERRUPTIBLE
+					  : state == 'T' || state == 't' ? STATE_STOPPED
+									 : STATE_SLEEPING;
+}
+
+static enum look look_without_syscall_file(struct capture_thread *thread, struct sighting *sighting)
+{
+	char state = read_state(thread, sighting);
+
+	*thread->capture->syscall_text = '\0';
+	thread->place = (struct resting_place){ .call.number = -1 };
+	if (state == 'X' || state == 'R')
+		return state == 'X' ? LOOK_GONE : LOOK_RUNNING;
+	come_to_rest(thread, state, sighting);
+	return LOOK_OPAQUE;
+}
+
+static bool same_site(const struct resting_place *a, const struct resting_place *b)
+{
+	return a->sp == b->sp && a->pc == b->pc &&
+	       !memcmp(a->call.argument, b->call.argument, sizeof a->call.argument);
+}
+
+static void take_snapshot(struct capture_thread *thread, const struct resting_place *place,
+			  size_t size, struct snapshot *snapshot)
+{
+	const struct arch *arch = thread->process->target.arch;
+	int64_t earlier = thread->place.call.number;
+	bool resumed = same_site(place, &thread->place) && call_is_restart(arch, &place->call);
+
+	/* The registers are made from the call as it is; the wait, from what it was at first. */
+	arch->from_syscall(&place->call, place->sp, place->pc, &snapshot->registers);
+	thread->place = *place;
+	if (resumed)
+		thread->place.call.number = earlier;
+	snapshot->syscall = thread->place.call;
+	if (call_is_transfer(arch, &place->call)) {
+		thread->transfer = place->call;
+		thread->transfer_ns = monotonic_ns();
+	}
+	thread_begin_snapshot(thread, SNAPSHOT_BLOCKED, thread->capture->top, size, snapshot);
+}
+
+/* For a thread whose activity has just been read, and has changed. */
+static enum look look_closer(struct capture_thread *thread, struct sighting *sighting)
+{
+	struct capture *capture = thread->capture;
+	struct memory *memory = &thread->process->target.memory;
+
+	for (int attempt = 0; attempt < COPY_ATTEMPTS; attempt++) {
+		struct resting_place place;
+		struct schedstat after;
+
+		if (!task_file_read(thread, FILE_SYSCALL, capture->syscall_text,
+				    sizeof capture->syscall_text))
+			return look_without_syscall_file(thread, sighting);
+		if (!proc_parse_syscall(capture->syscall_text, &place.call, &place.sp, &place.pc))
+			break;
+
+		size_t size = memory->read(memory, place.sp, capture->top,
+					   thread_stack_size(thread, place.sp));
+		if (!read_activity(thread, &after))
+			return LOOK_GONE;
+		if (!same_activity(&after, &thread->activity)) {
+			account(thread, &after, sighting);
+			continue;
+		}
+
+		char state = read_state(thread, sighting);
+		if (state == 'X')
+			return LOOK_GONE;
+		come_to_rest(thread, state, sighting);
+		take_snapshot(thread, &place, size, &sighting->snapshot);
+		return LOOK_BLOCKED;
+	}
+	strcpy(capture->syscall_text, "running\n");
+	return LOOK_RUNNING;
+}
+
+/* A sleeper that we stopped has run, but only to go back to sleep. Stopping it again would loop. */
+static enum look look_after_stop(struct capture_thread *thread, const struct schedstat *now,
+				 struct sighting *sighting)
+{
+	struct resting_place before = thread->place;
+	struct schedstat then = thread->activity;
+	enum thread_state state = thread->state;
+
+	thread->activity = *now;
+	thread->resting = false;
+
+	enum look look = look_closer(thread, sighting);
+	if (thread->activity.slices - then.slices > SLICES_OF_A_STOP ||
+	    thread->activity.cpu_ns - then.cpu_ns > NS_PER_MS) {
+		thread->disturbed = false;
+		return look;
+	}
+	if (look == LOOK_RUNNING && thread->activity.slices - then.slices < 2) {
+		/* It has yet to get a CPU, to go back to sleep on. */
+		thread->activity = then;
+		return LOOK_UNMOVED;
+	}
+	thread->disturbed = false;
+	return thread->resting && same_site(&before, &thread->place) && state == thread->state
+		       ? LOOK_UNMOVED
+		       : look;
+}
+
+static enum look look(struct capture_thread *thread, struct sighting *sighting)
+{
+	struct schedstat now;
+
+	if (!read_activity(thread, &now))
+		return errno == EMFILE || errno == ENFILE ? LOOK_PENDING : LOOK_GONE;
+	/* Only an uninterruptible sleep keeps a seized thread from stopping soon. */
+	if (thread->stop && (thread->stop_awaited || thread->disturbed) &&
+	    read_state(thread, sighting) != 'D')
+		return thread->stop_awaited ? LOOK_PENDING : LOOK_UNMOVED;
+	if (thread->resting && same_activity(&now, &thread->activity))
+		return LOOK_UNMOVED;
+	if (thread->disturbed)
+		return look_after_stop(thread, &now, sighting);
+	account(thread, &now, sighting);
+
+	enum look look = look_closer(thread, sighting);
+	if (look == LOOK_BLOCKED && thread->stop && thread->state == STATE_STOPPED) {
+		/* That is our own stop, about to end. */
+		thread->resting = false;
+		sighting->state = STATE_RUNNING;
+	}
+	return look;
+}
+
+enum look capture_look(struct capture_thread *thread, struct sighting *sighting)
+{
+	sighting->name = NULL;
+	sighting->woken_ns = sighting->preempted_ns = 0;
+
+	enum look result = look(thread, sighting);
+	if (result != LOOK_RUNNING && result != LOOK_PENDING)
+		capture_cancel(thread);
+	thread->unmoved_looks = result == LOOK_UNMOVED ? thread->unmoved_looks + 1 : 0;
+	if (thread->unmoved_looks == IDLE_LOOKS)
+		request_close_event(thread);
+	if (result != LOOK_BLOCKED)
+		task_files_trim(thread, thread->unmoved_looks == IDLE_LOOKS);
+	return result;
+}
+
+void capture_forget(struct capture_thread *thread)
+{
+	thread->resting = thread->disturbed = false;
+}

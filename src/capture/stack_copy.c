@@ -1,0 +1,128 @@
+#include "stack_copy.h"
+
+#include "base/containers.h"
+
+#include <string.h>
+
+enum {
+	PAGE = 4096,
+	/* Most walks that leave the first copy end within this much more. */
+	FIRST_WINDOW = 2 * PAGE,
+	/* Windows double along a deep stack, up to a size that still copies in about 50 µs. */
+	LARGEST_WINDOW = 512 * 1024,
+	/* Far above any real stack. They bound the work that a corrupt one can cause. */
+	MOST_WINDOWS = 1024,
+	MOST_BYTES = 256 * 1024 * 1024,
+};
+
+void windows_add(struct windows *windows, struct memory *source, uint64_t address, size_t size)
+{
+	struct window window = { .address = address, .offset = arrlenu(windows->bytes) };
+
+	window.size = source->read(source, address, arraddnptr(windows->bytes, size), size);
+	arrsetlen(windows->bytes, window.offset + window.size);
+	if (window.size)
+		arrput(windows->list, window);
+}
+
+void windows_clear(struct windows *windows)
+{
+	array_clear(windows->list);
+	array_clear(windows->bytes);
+}
+
+void windows_deinit(struct windows *windows)
+{
+	arrfree(windows->list);
+	arrfree(windows->bytes);
+}
+
+static bool covers(uint64_t start, size_t length, uint64_t address, size_t size)
+{
+	return address >= start && size <= length && address - start <= length - size;
+}
+
+/* Newest first, since a walk moves on and seldom returns. */
+static const uint8_t *windows_find(const struct windows *windows, uint64_t address, size_t size)
+{
+	for (ptrdiff_t i = arrlen(windows->list); i--;) {
+		const struct window *window = &windows->list[i];
+
+		if (covers(window->address, window->size, address, size))
+			return windows->bytes + window->offset + (address - window->address);
+	}
+	return NULL;
+}
+
+static const uint8_t *open_window(struct stack_copy *copy, uint64_t address, size_t size)
+{
+	struct windows *far = &copy->far;
+	uint64_t start = address - address % PAGE;
+	size_t length = FIRST_WINDOW;
+
+	if (arrlen(far->list) >= MOST_WINDOWS || arrlen(far->bytes) >= MOST_BYTES ||
+	    size > LARGEST_WINDOW)
+		return NULL;
+	if (arrlen(far->list)) {
+		struct window last = arrlast(far->list);
+
+		if (start - last.address <= last.size + PAGE)
+			length = MIN(2 * last.size, LARGEST_WINDOW);
+	}
+	windows_add(far, copy->source, start, MAX(length, address - start + size));
+	return windows_find(far, address, size);
+}
+
+static const uint8_t *find_far(struct stack_copy *copy, uint64_t address, size_t size)
+{
+	/* Just below sp lies the red zone, which a running thread overwrites at once. */
+	if (copy->before && address < copy->address && copy->address - address <= PAGE)
+		return NULL;
+
+	const uint8_t *now = windows_find(&copy->far, address, size);
+	if (!now)
+		now = open_window(copy, address, size);
+	if (!now || !copy->before)
+		return now;
+
+	const uint8_t *before = windows_find(copy->before, address, size);
+	if (!before) {
+		/* The walk goes on, to learn which windows the next snapshot needs. */
+		copy->unvouched = true;
+	} else if (memcmp(before, now, size) != 0) {
+		copy->changed = true;
+		return NULL;
+	}
+	return now;
+}
+
+static size_t read_copy(struct memory *memory, uint64_t address, void *buffer, size_t size)
+{
+	struct stack_copy *copy = (struct stack_copy *)memory;
+	const uint8_t *bytes = covers(copy->address, copy->top_size, address, size)
+				       ? copy->top + (address - copy->address)
+				       : find_far(copy, address, size);
+
+	if (!bytes)
+		return 0;
+	if (address - copy->address < LARGEST_WINDOW)
+		copy->read_end = MAX(copy->read_end, address + size);
+	memcpy(buffer, bytes, size);
+	return size;
+}
+
+void stack_copy_reset(struct stack_copy *copy, struct memory *source, uint64_t address,
+		      const uint8_t *top, size_t top_size, const struct windows *before)
+{
+	windows_clear(&copy->far);
+	*copy = (struct stack_copy){
+		.memory.read = read_copy,
+		.source = source,
+		.address = address,
+		.top = top,
+		.top_size = top_size,
+		.far = copy->far,
+		.before = before,
+		.read_end = address,
+	};
+}

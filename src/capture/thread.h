@@ -1,0 +1,83 @@
+/* The state that looks and requests share. */
+#pragma once
+
+#include "capture/capture.h"
+#include "perf_copy.h"
+#include "stack_copy.h"
+#include "stopper.h"
+
+enum task_file { FILE_ACTIVITY, FILE_SYSCALL, FILE_STAT, TASK_FILE_COUNT };
+
+struct capture {
+	/* How many more descriptors may be kept open. Past that, each use opens its file anew. */
+	long spare_files, spare_events;
+	bool has_schedstat;
+	bool perf_refused, ever_copied;
+
+	struct capture_thread **copying; /* Those whose perf event is awaited. */
+	struct stopper *stopper;	 /* Started on first need. */
+	bool stopper_halted;
+	size_t stops_under_way, stops_awaited;
+	struct capture_cost cost;
+
+	/* The one snapshot that is being walked. */
+	struct stack_copy copy;
+	enum snapshot_source source;
+	uint64_t reads_at_copy;
+	uint8_t top[PERF_STACK_SIZE];
+	size_t last_stack_size; /* A guess for a thread that has no history. */
+	char syscall_text[SYSCALL_TEXT_SIZE];
+	struct task_stat stat;
+};
+
+/* Where a thread was blocked. */
+struct resting_place {
+	struct syscall call;
+	uint64_t sp, pc;
+};
+
+struct capture_thread {
+	/* All that a look at an unmoved thread touches. */
+	struct capture *capture;
+	int files[TASK_FILE_COUNT]; /* -1 while closed. */
+	bool resting;		    /* The last look found it blocked. */
+	uint32_t unmoved_looks;
+	struct schedstat activity;
+
+	struct process *process;
+	void *owner;
+	pid_t tid;
+	enum thread_state state;
+	struct resting_place place;
+	bool disturbed;	    /* We woke it, by a stop, and it should be back at `place` by now. */
+	uint64_t stack_end; /* Of its last walk: how far the next copy should reach. */
+
+	struct perf_copy event;
+	bool copying, hung_up;
+	struct windows before; /* Where its last walk left the copy, as of the last request. */
+	struct stop *stop;     /* Under way. */
+	bool stop_awaited, stop_answered, stop_refused;
+	bool ever_stopped;
+	struct syscall transfer; /* The last one that it was seen in, */
+	uint64_t transfer_ns;	 /* and when. */
+	bool cut_short;		 /* A stop has cost it a short count. */
+};
+
+/* Reads a small file of the thread's into `text`, with a NUL. On failure errno says why. */
+bool task_file_read(struct capture_thread *thread, enum task_file file, char *text, size_t size);
+
+/* Closes what the budget has no room for; with `idle`, all that an idle thread does not need. */
+void task_files_trim(struct capture_thread *thread, bool idle);
+void task_files_close(struct capture_thread *thread);
+
+/* How much of a stack that starts at `sp` is worth copying at once. */
+size_t thread_stack_size(const struct capture_thread *thread, uint64_t sp);
+
+/* Makes the stack in `top` the snapshot that is being walked. */
+void thread_begin_snapshot(struct capture_thread *thread, enum snapshot_source source,
+			   const uint8_t *top, size_t size, struct snapshot *snapshot);
+
+/* Whether it has not run since it was last looked at. */
+bool thread_is_still(struct capture_thread *thread);
+
+void request_close_event(struct capture_thread *thread);
