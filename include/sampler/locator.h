@@ -7,6 +7,7 @@
 struct locator_options {
 	bool lines;
 	bool kernel;
+	struct wait_host *host; /* Shared by live targets; else NULL. */
 };
 
 /* It borrows the first three. */
@@ -34,6 +35,9 @@ stack_id locator_stack(struct locator *locator);
 struct place locator_place(struct locator *locator, const struct snapshot *snapshot,
 			   enum thread_state state);
 
-/* The wait of a thread that has not moved, with the lock's present owner. */
+/* Whether the wait that was just found can change while the thread sleeps. */
+bool locator_watches(struct locator *locator, pid_t tid, wait_id wait);
+
+/* The wait of such a thread, which has not moved, with the lock's present owner. */
 wait_id locator_refresh_wait(struct locator *locator, pid_t tid, const struct syscall *syscall,
 			     wait_id wait);

@@ -15,6 +15,8 @@ void locator_init(struct locator *locator, struct target *target, struct profile
 		.waits = wait_probe_create(target, profile),
 		.kernel = options.kernel,
 	};
+	if (options.host)
+		wait_probe_share(locator->waits, options.host);
 }
 
 void locator_deinit(struct locator *locator)
@@ -86,13 +88,17 @@ struct place locator_place(struct locator *locator, const struct snapshot *snaps
 	return place;
 }
 
+bool locator_watches(struct locator *locator, pid_t tid, wait_id wait)
+{
+	return profile_wait(locator->profile, wait)->owner != OWNER_NONE ||
+	       wait_probe_watches(locator->waits, tid);
+}
+
 wait_id locator_refresh_wait(struct locator *locator, pid_t tid, const struct syscall *syscall,
 			     wait_id wait)
 {
-	struct wait fresh = locator->profile->waits[wait].key;
+	struct wait fresh = *profile_wait(locator->profile, wait);
 
-	if (fresh.owner == OWNER_NONE)
-		return wait;
 	if (!runtimes_describe_wait(locator->runtimes, tid, syscall, &fresh))
 		wait_probe_refresh(locator->waits, tid, syscall, &fresh);
 	return profile_intern_wait(locator->profile, &fresh);

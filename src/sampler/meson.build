@@ -1,1 +1,1 @@
-sources += files('locator.c')
+sources += files('ledger.c', 'locator.c', 'sampler.c', 'subject.c', 'thread.c')

@@ -1,0 +1,272 @@
+/* The set of processes, and the stacks that arrive between rounds. */
+#include "subject.h"
+
+#include "base/clock.h"
+#include "base/containers.h"
+#include "wait/wait.h"
+
+#include <string.h>
+
+/* Long enough for a runnable thread to get a CPU, even in a throttled cgroup. */
+#define LAST_ANSWERS_NS (500 * NS_PER_MS)
+
+/* A lock that is merely contended changes hands within this. */
+#define LOCK_RECHECK_NS (5 * NS_PER_MS)
+
+/* To say that a process has children, asking this many of its threads is enough. */
+enum { MOST_THREADS_ASKED = 128 };
+
+struct sampler *sampler_create(struct profile *profile, struct binary_set *binaries,
+			       const struct sampler_options *options)
+{
+	struct sampler *sampler = XCNEW(struct sampler);
+
+	sampler->options = *options;
+	sampler->clock.profile = profile;
+	sampler->clock.weight_ns = MAX(options->interval_ns, 1);
+	sampler->binaries = binaries;
+	sampler->unwinder = unwinder_create(options->backend);
+	sampler->capture = capture_create(options->once);
+	sampler->host = wait_host_create();
+	sampler->round_monotonic_ns = monotonic_ns();
+	return sampler;
+}
+
+void sampler_destroy(struct sampler *sampler)
+{
+	array_for_each(subject, sampler->subjects)
+		subject_destroy(*subject);
+	capture_destroy(sampler->capture);
+	unwinder_destroy(sampler->unwinder);
+	wait_host_destroy(sampler->host);
+	arrfree(sampler->subjects);
+	arrfree(sampler->unsettled);
+	arrfree(sampler->fds);
+	free(sampler);
+}
+
+static struct subject *find_subject(const struct sampler *sampler, pid_t pid)
+{
+	array_for_each(subject, sampler->subjects)
+		if (!pid || (*subject)->process->target.pid == pid)
+			return *subject;
+	return NULL;
+}
+
+bool sampler_has(const struct sampler *sampler, pid_t pid)
+{
+	return find_subject(sampler, pid);
+}
+
+bool sampler_add(struct sampler *sampler, pid_t id, struct error *error)
+{
+	pid_t pid;
+
+	if (!process_identify(id, &pid, error))
+		return false;
+
+	struct subject *subject = find_subject(sampler, pid);
+	bool whole = id == pid || (subject && !subject->only_tids);
+	if (!subject) {
+		if (!(subject = subject_create(sampler, pid, error)))
+			return false;
+		arrput(sampler->subjects, subject);
+	}
+	array_for_each(tid, subject->only_tids)
+		if (*tid == id)
+			return true;
+	if (whole)
+		arrfree(subject->only_tids);
+	else
+		arrput(subject->only_tids, id);
+	return !subject->is_refused;
+}
+
+/* Only a thread that has run can have started a process. */
+static void adopt_children(struct sampler *sampler, struct subject *subject)
+{
+	pid_t *children = NULL;
+	struct error error;
+
+	array_for_each(thread, subject->threads) {
+		if ((*thread)->may_have_forked)
+			process_list_children(subject->process, (*thread)->tid, &children);
+		(*thread)->may_have_forked = false;
+	}
+	array_for_each(child, children)
+		if (!find_subject(sampler, *child) && !sampler_add(sampler, *child, &error) &&
+		    find_subject(sampler, *child))
+			profile_note(sampler->clock.profile, "%s", error.message);
+	arrfree(children);
+}
+
+static void count_unsampled_children(struct sampler *sampler, struct subject *subject)
+{
+	uint32_t *count = &sampler->clock.profile->processes[subject->id].unsampled_children;
+	pid_t *children = NULL;
+
+	for (ptrdiff_t i = 0; i < MIN(arrlen(subject->threads), MOST_THREADS_ASKED); i++)
+		process_list_children(subject->process, subject->threads[i]->tid, &children);
+	array_for_each(child, children)
+		*count += !find_subject(sampler, *child);
+	arrfree(children);
+}
+
+static void settle(struct sampler *sampler)
+{
+	while (arrlen(sampler->unsettled))
+		subject_settle(arrpop(sampler->unsettled));
+}
+
+static void collect(struct sampler *sampler)
+{
+	enum capture_outcome outcome;
+	struct snapshot snapshot;
+
+	for (struct sampled_thread *thread;
+	     (thread = capture_collect(sampler->capture, &outcome, &snapshot));)
+		thread_answer(thread, outcome, &snapshot);
+	settle(sampler);
+}
+
+static void sweep_ended_subjects(struct sampler *sampler)
+{
+	size_t kept = 0;
+
+	array_for_each(subject, sampler->subjects) {
+		if (arrlen((*subject)->threads)) {
+			sampler->subjects[kept++] = *subject;
+		} else {
+			profile_retire_process(sampler->clock.profile, (*subject)->id);
+			subject_destroy(*subject);
+		}
+	}
+	arrsetlen(sampler->subjects, kept);
+}
+
+void sampler_round(struct sampler *sampler, uint64_t now_ns)
+{
+	sampler->clock.now_ns = now_ns;
+	sampler->round_monotonic_ns = monotonic_ns();
+	if (sampler->rounds)
+		sampler->clock.weight_ns = MAX(now_ns / sampler->rounds, 1);
+
+	/* Children join the list as it is walked, and are sampled in the same round. */
+	for (ptrdiff_t i = 0; i < arrlen(sampler->subjects); i++) {
+		struct subject *subject = sampler->subjects[i];
+
+		subject_round(subject);
+		if (sampler->options.children)
+			adopt_children(sampler, subject);
+		else if (!sampler->rounds)
+			count_unsampled_children(sampler, subject);
+	}
+	collect(sampler);
+	sweep_ended_subjects(sampler);
+	sampler->rounds++;
+}
+
+/* Waits once. Returns whether one of the caller's descriptors is ready. */
+static bool poll_once(struct sampler *sampler, uint64_t deadline_ns, struct pollfd *fds,
+		      size_t count)
+{
+	struct timespec timeout = time_until(deadline_ns);
+	bool ready = false;
+
+	array_clear(sampler->fds);
+	for (size_t i = 0; i < count; i++)
+		arrput(sampler->fds, fds[i]);
+	capture_poll_fds(sampler->capture, &sampler->fds);
+	if (ppoll(sampler->fds, arrlenu(sampler->fds), &timeout, NULL) <= 0)
+		return false;
+	for (size_t i = 0; i < count; i++)
+		ready |= (fds[i].revents = sampler->fds[i].revents);
+	capture_polled(sampler->capture, sampler->fds + count);
+	collect(sampler);
+	return ready;
+}
+
+void sampler_wait(struct sampler *sampler, uint64_t deadline_ns, struct pollfd *fds, size_t count)
+{
+	while (!poll_once(sampler, deadline_ns, fds, count) && monotonic_ns() < deadline_ns)
+		;
+}
+
+void sampler_flush(struct sampler *sampler)
+{
+	struct profile *profile = sampler->clock.profile;
+	struct capture_cost cost = capture_cost(sampler->capture);
+
+	array_for_each(subject, sampler->subjects)
+		array_for_each(thread, (*subject)->threads)
+			ledger_flush(&(*thread)->ledger, profile);
+	profile->header.stops = cost.stops;
+	profile->header.stopped_threads = cost.stopped_threads;
+	profile->header.longest_pause_ns = cost.longest_pause_ns;
+}
+
+void sampler_refresh_names(struct sampler *sampler)
+{
+	array_for_each(subject, sampler->subjects)
+		subject_refresh_names(*subject);
+}
+
+void sampler_release(struct sampler *sampler)
+{
+	capture_release_all(sampler->capture);
+}
+
+/* Threads are read one after another, so a single round can show a cycle that never was. */
+static void recheck_lock_waits(struct sampler *sampler)
+{
+	bool any_owned = false;
+
+	array_for_each(subject, sampler->subjects)
+		array_for_each(thread, (*subject)->threads)
+			any_owned |= profile_wait(sampler->clock.profile,
+						  (*thread)->ledger.stay.place.wait)
+					     ->owner_pid != 0;
+	if (any_owned)
+		sampler_wait(sampler, monotonic_ns() + LOCK_RECHECK_NS, NULL, 0);
+	array_for_each(subject, sampler->subjects) {
+		if (subject_has_image(*subject))
+			wait_probe_begin_round((*subject)->locator.waits, monotonic_ns());
+		array_for_each(thread, (*subject)->threads)
+			thread_recheck_wait(*thread);
+	}
+}
+
+/* A thread that went to sleep just as its copy was asked for would never answer. */
+static void retake_sleepers(struct sampler *sampler)
+{
+	array_for_each(subject, sampler->subjects)
+		array_for_each(thread, (*subject)->threads)
+			thread_chase(*thread);
+	settle(sampler);
+}
+
+void sampler_finish(struct sampler *sampler)
+{
+	uint64_t deadline_ns = monotonic_ns() + LAST_ANSWERS_NS;
+
+	for (uint64_t step_ns = NS_PER_MS / 4, chase_ns = monotonic_ns() + step_ns;
+	     capture_open_requests(sampler->capture) && monotonic_ns() < deadline_ns;) {
+		poll_once(sampler, MIN(chase_ns, deadline_ns), NULL, 0);
+		if (monotonic_ns() >= chase_ns) {
+			retake_sleepers(sampler);
+			chase_ns = monotonic_ns() + (step_ns *= 2);
+		}
+	}
+	array_for_each(subject, sampler->subjects)
+		array_for_each(thread, (*subject)->threads) {
+			capture_cancel((*thread)->capture);
+			thread_write_off(*thread, "got no CPU");
+		}
+	capture_release_all(sampler->capture);
+	collect(sampler);
+	if (sampler->rounds == 1)
+		recheck_lock_waits(sampler);
+	else
+		sampler_refresh_names(sampler);
+	sampler_flush(sampler);
+}

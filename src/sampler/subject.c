@@ -1,0 +1,212 @@
+/* One process: threads that come and go, and a program that may be replaced. */
+#include "subject.h"
+
+#include "base/containers.h"
+#include "wait/wait.h"
+
+static enum image_result load_image(struct subject *subject, struct error *error)
+{
+	struct sampler *sampler = subject->sampler;
+	struct process *process = subject->process;
+
+	if (subject_has_image(subject))
+		locator_deinit(&subject->locator);
+
+	enum image_result result = process_load_image(process, sampler->binaries, error);
+	if (result != IMAGE_LOADED)
+		return result;
+	locator_init(&subject->locator, &process->target, sampler->clock.profile, sampler->unwinder,
+		     (struct locator_options){ sampler->options.lines, sampler->options.kernel,
+					       sampler->host });
+	wait_probe_begin_round(subject->locator.waits, sampler->round_monotonic_ns);
+	subject->moved = true;
+	subject_refresh_names(subject);
+	return result;
+}
+
+/* After an exec, which may be of a program that we are not permitted to read. */
+static void reload_image(struct subject *subject)
+{
+	struct error error;
+
+	if (load_image(subject, &error) == IMAGE_REFUSED) {
+		profile_note(subject->sampler->clock.profile, "%s", error.message);
+		subject->is_refused = true;
+	}
+	array_for_each(thread, subject->threads)
+		(*thread)->name_due_round = 0;
+}
+
+struct subject *subject_create(struct sampler *sampler, pid_t pid, struct error *error)
+{
+	struct process *process = process_open(pid);
+	if (!process) {
+		error_set(error, "no such process: %d", pid);
+		return NULL;
+	}
+
+	struct subject *subject = XCNEW(struct subject);
+	subject->sampler = sampler;
+	subject->process = process;
+	subject->id =
+		profile_add_process(sampler->clock.profile, (struct profile_process){ .pid = pid });
+	subject->is_refused = load_image(subject, error) == IMAGE_REFUSED;
+	return subject;
+}
+
+void subject_destroy(struct subject *subject)
+{
+	array_for_each(thread, subject->threads)
+		thread_destroy(*thread);
+	if (subject_has_image(subject))
+		locator_deinit(&subject->locator);
+	process_close(subject->process);
+	arrfree(subject->threads);
+	arrfree(subject->claims);
+	arrfree(subject->only_tids);
+	free(subject);
+}
+
+void subject_refresh_names(struct subject *subject)
+{
+	struct profile *profile = subject->sampler->clock.profile;
+	struct task_stat stat;
+
+	if (!subject->moved)
+		return;
+	subject->moved = false;
+	array_for_each(thread, subject->threads)
+		if ((*thread)->moved)
+			thread_refresh_name(*thread);
+
+	AUTO_FREE char *title = process_read_title(subject->process);
+	if (title)
+		profile->processes[subject->id].title = profile_intern(profile, title);
+	if (process_read_stat(subject->process, subject->process->target.pid, &stat)) {
+		profile->processes[subject->id].name = profile_intern(profile, stat.name);
+		profile->processes[subject->id].parent_pid = stat.parent_pid;
+	}
+}
+
+void subject_claim(struct subject *subject, struct sampled_thread *thread, struct place place)
+{
+	arrput(subject->claims, ((struct claim){ thread, place }));
+	if (!subject->is_unsettled)
+		arrput(subject->sampler->unsettled, subject);
+	subject->is_unsettled = true;
+}
+
+/* Whether the walks since the last check used the right binaries. */
+static bool mappings_held(struct subject *subject)
+{
+	if (subject_has_image(subject) && process_image_holds(subject->process))
+		return address_space_confirm(subject->process->target.space);
+	if (!subject->is_refused)
+		reload_image(subject);
+	return false;
+}
+
+void subject_settle(struct subject *subject)
+{
+	/* Taking a sample again makes another claim; a thread gives up after a few. */
+	while (arrlen(subject->claims)) {
+		size_t count = arrlenu(subject->claims);
+		bool held = mappings_held(subject);
+
+		for (size_t i = 0; i < count; i++) {
+			struct claim claim = subject->claims[i];
+
+			if (held)
+				thread_pay(claim.thread, claim.place);
+			else
+				thread_retake(claim.thread);
+		}
+		arrdeln(subject->claims, 0, count);
+	}
+	subject->is_unsettled = false;
+}
+
+static void sweep_ended_threads(struct subject *subject)
+{
+	struct profile *profile = subject->sampler->clock.profile;
+	size_t kept = 0;
+
+	if (!subject->ended_threads)
+		return;
+	array_for_each(slot, subject->threads) {
+		struct sampled_thread *thread = *slot;
+
+		if (!thread->ended) {
+			subject->threads[kept++] = thread;
+			continue;
+		}
+		subject->main_has_exited |= thread->tid == subject->process->target.pid;
+		ledger_flush(&thread->ledger, profile);
+		profile_retire_thread(profile, thread->ledger.thread);
+		thread_destroy(thread);
+	}
+	arrsetlen(subject->threads, kept);
+	subject->ended_threads = 0;
+}
+
+static int compare_tids(const void *a, const void *b)
+{
+	return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
+}
+
+static void adopt(struct subject *subject, pid_t tid)
+{
+	struct sampled_thread *thread = thread_create(subject, tid);
+
+	arrput(subject->threads, thread);
+	thread_sample(thread);
+}
+
+static void adopt_new_threads(struct subject *subject)
+{
+	pid_t *listed = NULL, *known = NULL;
+	pid_t pid = subject->process->target.pid;
+	struct task_stat main_thread;
+
+	array_for_each(thread, subject->threads)
+		arrput(known, (*thread)->tid);
+	/* A thread that calls exec comes back under the main thread's id. */
+	if (subject->main_has_exited && process_read_stat(subject->process, pid, &main_thread))
+		subject->main_has_exited = task_has_exited(&main_thread);
+	if (subject->main_has_exited)
+		arrput(known, pid);
+	array_sort(known, compare_tids);
+
+	process_list_threads(subject->process, &listed);
+	array_for_each(tid, listed)
+		if (!known || !bsearch(tid, known, arrlenu(known), sizeof *known, compare_tids))
+			adopt(subject, *tid);
+	arrfree(listed);
+	arrfree(known);
+}
+
+void subject_round(struct subject *subject)
+{
+	if (subject_has_image(subject))
+		wait_probe_begin_round(subject->locator.waits,
+				       subject->sampler->round_monotonic_ns);
+	array_for_each(thread, subject->threads)
+		if (!(*thread)->ended)
+			thread_sample(*thread);
+	if (subject->ended_threads) {
+		subject_settle(subject);
+		sweep_ended_threads(subject);
+	}
+
+	size_t count = arrlenu(subject->threads);
+	if (!subject->only_tids) {
+		if (!count ||
+		    process_count_threads(subject->process) != count + subject->main_has_exited)
+			adopt_new_threads(subject);
+	} else if (!subject->sampler->rounds) {
+		array_for_each(tid, subject->only_tids)
+			adopt(subject, *tid);
+	}
+	subject_settle(subject);
+	sweep_ended_threads(subject);
+}

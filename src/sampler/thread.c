@@ -1,0 +1,315 @@
+/* One thread's way up the capture ladder, from a look to a place. */
+#include "subject.h"
+
+#include "base/containers.h"
+#include "runtime/runtime.h"
+
+#include <string.h>
+
+enum {
+	/* Snapshots that may fail for one sample. Learning a deep stack's extent can take three. */
+	MOST_ATTEMPTS = 6,
+	/* A thread is named soon after it starts, and seldom later. */
+	MOST_ROUNDS_BETWEEN_NAMES = 512,
+};
+
+static struct sampler *sampler_of(const struct sampled_thread *thread)
+{
+	return thread->subject->sampler;
+}
+
+static void set_name(struct sampled_thread *thread, const char *kernel_name)
+{
+	struct subject *subject = thread->subject;
+	struct sampler *sampler = subject->sampler;
+	struct profile *profile = sampler->clock.profile;
+	string_id name = subject_has_image(subject)
+				 ? runtimes_thread_name(subject->locator.runtimes, thread->tid)
+				 : 0;
+	uint64_t age = sampler->rounds - thread->first_round;
+
+	profile->threads[thread->ledger.thread].name =
+		name ? name : profile_intern_thread_name(profile, kernel_name);
+	thread->moved = false;
+	thread->name_due_round = sampler->rounds + MIN(4 * age + 1, MOST_ROUNDS_BETWEEN_NAMES);
+}
+
+void thread_refresh_name(struct sampled_thread *thread)
+{
+	struct task_stat stat;
+
+	if (process_read_stat(thread->subject->process, thread->tid, &stat))
+		set_name(thread, stat.name);
+}
+
+struct sampled_thread *thread_create(struct subject *subject, pid_t tid)
+{
+	struct sampler *sampler = subject->sampler;
+	struct sampled_thread *thread = XCNEW(struct sampled_thread);
+
+	thread->subject = subject;
+	thread->tid = tid;
+	thread->first_round = sampler->rounds;
+	thread->capture = capture_thread_create(sampler->capture, subject->process, tid, thread);
+	thread->ledger.thread = profile_add_thread(sampler->clock.profile, subject->id, tid, 0);
+	return thread;
+}
+
+void thread_destroy(struct sampled_thread *thread)
+{
+	capture_thread_destroy(thread->capture);
+	free(thread);
+}
+
+void thread_pay(struct sampled_thread *thread, struct place place)
+{
+	ledger_pay(&thread->ledger, &sampler_of(thread)->clock, place);
+	thread->watched = place.wait && subject_has_image(thread->subject) &&
+			  locator_watches(&thread->subject->locator, thread->tid, place.wait);
+	thread->wants_registers = false;
+	thread->attempts = 0;
+}
+
+static struct place unknown_place(struct sampled_thread *thread, const char *reason,
+				  enum thread_state state)
+{
+	struct profile *profile = sampler_of(thread)->clock.profile;
+
+	return (struct place){
+		.stack = profile_intern_stack(profile, 0,
+					      profile_intern_truncation(profile, reason)),
+		.state = state,
+	};
+}
+
+void thread_write_off(struct sampled_thread *thread, const char *reason)
+{
+	if (!ledger_owes(&thread->ledger))
+		return;
+	if (thread->wants_registers) {
+		thread_pay(thread, thread->partial);
+		return;
+	}
+	ledger_owe_as_running(&thread->ledger);
+	thread_pay(thread, unknown_place(thread, reason, STATE_RUNNING));
+	capture_forget(thread->capture);
+}
+
+static void end(struct sampled_thread *thread)
+{
+	thread_write_off(thread, "thread ended");
+	thread->ended = true;
+	thread->subject->ended_threads++;
+}
+
+static void request_running(struct sampled_thread *thread)
+{
+	bool held = runtimes_need_stop(thread->subject->locator.runtimes, thread->tid);
+
+	thread_answer(thread,
+		      capture_request(thread->capture, held ? REQUEST_HELD : REQUEST_RUNNING),
+		      NULL);
+}
+
+static void request_registers(struct sampled_thread *thread, struct place partial)
+{
+	thread->partial = partial;
+	thread->wants_registers = true;
+	if (capture_request(thread->capture, REQUEST_REGISTERS) != CAPTURE_PENDING)
+		subject_claim(thread->subject, thread, partial);
+}
+
+static void read_blocked(struct sampled_thread *thread, const struct sighting *sighting)
+{
+	struct locator *locator = &thread->subject->locator;
+	const struct snapshot *snapshot = &sighting->snapshot;
+	enum unwind_end end = locator_walk(locator, snapshot);
+
+	if (capture_confirm(thread->capture) != WALK_SOUND) {
+		thread_retake(thread);
+		return;
+	}
+
+	struct place place = locator_place(locator, snapshot, sighting->state);
+	thread->syscall = snapshot->syscall;
+	if (end == UNWIND_NEEDS_REGISTER)
+		request_registers(thread, place);
+	else
+		subject_claim(thread->subject, thread, place);
+}
+
+/* Works towards a place for the samples that are owed. */
+static void follow(struct sampled_thread *thread, enum look look, const struct sighting *sighting)
+{
+	if (look == LOOK_GONE) {
+		end(thread);
+	} else if (!subject_has_image(thread->subject)) {
+		/* The claim fails, and is made again once the new program has been loaded. */
+		subject_claim(thread->subject, thread, (struct place){ 0 });
+	} else if (look == LOOK_BLOCKED) {
+		read_blocked(thread, sighting);
+	} else if (look == LOOK_OPAQUE) {
+		thread->syscall = (struct syscall){ .number = -1 };
+		request_registers(thread, unknown_place(thread, "unsafe to stop", sighting->state));
+	} else if (look == LOOK_RUNNING) {
+		ledger_owe_as_running(&thread->ledger);
+		request_running(thread);
+	}
+}
+
+void thread_retake(struct sampled_thread *thread)
+{
+	struct sighting sighting;
+
+	if (++thread->attempts > MOST_ATTEMPTS) {
+		thread_write_off(thread, thread->subject->is_refused ? "not permitted to read"
+					 : subject_has_image(thread->subject)
+						 ? "stack kept changing"
+						 : "starting or ending");
+		return;
+	}
+	thread->wants_registers = false;
+	capture_forget(thread->capture);
+
+	enum look look = capture_look(thread->capture, &sighting);
+	ledger_credit(&thread->ledger, &sampler_of(thread)->clock, 0,
+		      sighting.woken_ns + sighting.preempted_ns);
+	follow(thread, look, &sighting);
+}
+
+void thread_chase(struct sampled_thread *thread)
+{
+	struct sighting sighting;
+
+	if (!thread->ended && !thread->wants_registers && ledger_owes(&thread->ledger))
+		follow(thread, capture_look(thread->capture, &sighting), &sighting);
+}
+
+static void read_answer(struct sampled_thread *thread, const struct snapshot *snapshot)
+{
+	struct locator *locator = &thread->subject->locator;
+	struct place place = thread->wants_registers ? thread->partial : (struct place){ 0 };
+
+	if (!subject_has_image(thread->subject)) {
+		capture_confirm(thread->capture);
+		thread_retake(thread);
+		return;
+	}
+	locator_walk(locator, snapshot);
+
+	enum walk_verdict verdict = capture_confirm(thread->capture);
+	if (verdict == WALK_UNSOUND ||
+	    (verdict == WALK_CUT_OFF && thread->attempts < MOST_ATTEMPTS)) {
+		thread_retake(thread);
+		return;
+	}
+	place.stack = locator_stack(locator);
+	subject_claim(thread->subject, thread, place);
+}
+
+void thread_answer(struct sampled_thread *thread, enum capture_outcome outcome,
+		   const struct snapshot *snapshot)
+{
+	switch (outcome) {
+	case CAPTURE_PENDING:
+		break;
+	case CAPTURE_READY:
+		read_answer(thread, snapshot);
+		break;
+	case CAPTURE_MISSED:
+		thread_retake(thread);
+		break;
+	case CAPTURE_UNSAFE:
+		thread_write_off(thread, "unsafe to stop");
+		break;
+	case CAPTURE_REFUSED:
+		/* A runtime's wish for a stop is refused once; then a perf event stands in. */
+		if (snapshot && !thread->attempts && !thread->wants_registers)
+			thread_retake(thread);
+		else
+			thread_write_off(thread, "not permitted to stop");
+		break;
+	}
+}
+
+static wait_id present_wait(struct sampled_thread *thread)
+{
+	return locator_refresh_wait(&thread->subject->locator, thread->tid, &thread->syscall,
+				    thread->ledger.stay.place.wait);
+}
+
+static void sample_unmoved(struct sampled_thread *thread)
+{
+	const struct ledger_clock *clock = &sampler_of(thread)->clock;
+
+	if (ledger_owes(&thread->ledger)) {
+		ledger_owe(&thread->ledger, clock, false, false);
+		return;
+	}
+	if (thread->watched && subject_has_image(thread->subject))
+		ledger_change_wait(&thread->ledger, clock->profile, present_wait(thread));
+	ledger_repeat(&thread->ledger, clock->now_ns);
+}
+
+void thread_sample(struct sampled_thread *thread)
+{
+	struct sampler *sampler = sampler_of(thread);
+	struct sighting sighting;
+	enum look look = capture_look(thread->capture, &sighting);
+	bool is_first = thread->first_round == sampler->rounds;
+
+	if (look == LOOK_UNMOVED) {
+		sample_unmoved(thread);
+		/* Its starter may name it after it has gone to sleep. */
+		if (thread->first_round && sampler->rounds == thread->name_due_round)
+			thread_refresh_name(thread);
+		return;
+	}
+
+	struct task_stat named;
+	bool name_due = look != LOOK_GONE && sampler->rounds >= thread->name_due_round;
+	if (name_due && sighting.name)
+		*stpncpy(named.name, sighting.name, sizeof named.name - 1) = '\0';
+
+	ledger_credit(&thread->ledger, &sampler->clock, sighting.woken_ns, sighting.preempted_ns);
+	/* It has left the place whose registers were wanted. */
+	if (thread->wants_registers && look != LOOK_PENDING)
+		thread_pay(thread, thread->partial);
+	if (look != LOOK_GONE)
+		ledger_owe(&thread->ledger, &sampler->clock,
+			   look == LOOK_RUNNING ||
+				   (look == LOOK_PENDING && !thread->wants_registers),
+			   !is_first && !thread->wants_registers);
+	thread->moved = thread->may_have_forked = thread->subject->moved = true;
+	follow(thread, look, &sighting);
+
+	if (name_due && sighting.name)
+		set_name(thread, named.name);
+	else if (name_due)
+		thread_refresh_name(thread);
+}
+
+void thread_recheck_wait(struct sampled_thread *thread)
+{
+	struct profile *profile = sampler_of(thread)->clock.profile;
+	struct place *place = &thread->ledger.stay.place;
+	struct sighting sighting;
+
+	if (!thread->watched || !subject_has_image(thread->subject))
+		return;
+
+	struct wait then = *profile_wait(profile, place->wait);
+	wait_id present = present_wait(thread);
+	struct wait now = *profile_wait(profile, present);
+	bool same_owner = now.owner_pid == then.owner_pid && now.owner_tid == then.owner_tid;
+
+	if (capture_look(thread->capture, &sighting) == LOOK_UNMOVED &&
+	    (same_owner || !(then.owner_pid || then.owner_tid))) {
+		place->wait = present;
+	} else if (then.owner_pid || then.owner_tid) {
+		then.owner = OWNER_UNRECORDED;
+		then.owner_pid = then.owner_tid = 0;
+		then.owner_name = 0;
+		place->wait = profile_intern_wait(profile, &then);
+	}
+}
