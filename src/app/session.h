@@ -6,9 +6,10 @@
 struct session;
 
 enum session_event {
-	SESSION_ROUND, /* A round was taken. */
-	SESSION_INPUT, /* `input_fd` is readable, or the terminal changed size. */
-	SESSION_OVER,  /* By the limits, a signal such as Ctrl-C, or the end of every target. */
+	SESSION_ROUND,	 /* A round was taken. */
+	SESSION_INPUT,	 /* `input_fd` is readable, or the terminal changed size. */
+	SESSION_SUSPEND, /* Ctrl-Z: call `session_suspend`. */
+	SESSION_OVER,	 /* By the limits, a signal such as Ctrl-C, or the end of every target. */
 };
 
 /* Starts the program, if any, and opens the targets. Borrows `options`. */
@@ -17,6 +18,15 @@ void session_destroy(struct session *session);
 
 /* Waits until the next round is due and takes it. `input_fd` may be -1. */
 enum session_event session_step(struct session *session, int input_fd);
+
+/* After SESSION_OVER: whether that was because the targets ended. */
+bool session_targets_ended(const struct session *session);
+
+/* Lets every thread go, then stops us. Returns when we are continued. */
+void session_suspend(struct session *session);
+
+/* The rounds and the time so far. This is cheap. */
+const struct profile_header *session_header(struct session *session);
 
 /* The profile, with every sample that is settled so far. Its newest frames have no names. */
 struct profile *session_samples(struct session *session);
@@ -27,5 +37,8 @@ struct profile *session_profile(struct session *session);
 /* Lets go of the targets and settles the last samples. No step may follow. */
 void session_finish(struct session *session);
 
-/* The status to exit with: the started program's, which it waits for if it has ended; else 0. */
+/*
+ * The status to exit with: 0, or that of the program that we started. It waits for the program,
+ * unless a signal was sent to us alone.
+ */
 int session_exit_status(struct session *session);
