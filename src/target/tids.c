@@ -1,8 +1,8 @@
 #include "target/tids.h"
 
 #include "base/containers.h"
+#include "target/proc_files.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 
@@ -42,21 +42,17 @@ static bool has_thread(const struct target *target, pid_t tid)
 static void list_threads(struct tids *tids)
 {
 	const struct target *target = tids->target;
-	DIR *tasks = fdopendir(openat(target->proc_fd, "task", O_RDONLY | O_CLOEXEC));
+	AUTO_ARRAY pid_t *threads = proc_list(target->proc_fd, SIZE_MAX, "task");
 	struct tid_entry *known = TAKE(tids->inner_by_outer);
 
 	hmfree(tids->outer_by_inner);
-	for (struct dirent *entry; tasks && (entry = readdir(tasks));) {
-		pid_t outer = atoi(entry->d_name), inner = hmget(known, outer);
+	array_for_each(outer, threads) {
+		pid_t inner = hmget(known, *outer) ?: target_inner_tid(target, *outer);
 
-		if (outer && (inner || (inner = target_inner_tid(target, outer)))) {
-			hmput(tids->inner_by_outer, outer, inner);
-			hmput(tids->outer_by_inner, inner, outer);
-		}
+		hmput(tids->inner_by_outer, *outer, inner);
+		hmput(tids->outer_by_inner, inner, *outer);
 	}
 	hmfree(known);
-	if (tasks)
-		closedir(tasks);
 }
 
 pid_t tids_outer(struct tids *tids, pid_t inner)

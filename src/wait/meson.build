@@ -1,1 +1,21 @@
-sources += files('probe.c')
+sources += files(
+  'call.c',
+  'children.c',
+  'descriptors.c',
+  'file_locks.c',
+  'host.c',
+  'kernel_stack.c',
+  'label.c',
+  'listings.c',
+  'lock_layout.c',
+  'lock_lines.c',
+  'lock_origin.c',
+  'locks.c',
+  'owners.c',
+  'peers.c',
+  'poll_sets.c',
+  'probe.c',
+  'socket_table.c',
+  'sockets.c',
+  'variety.c',
+)

@@ -1,67 +1,365 @@
-#include "wait/wait.h"
+/* From a system call to a `struct wait`, and the watch over those that can still change. */
+#include "probe.h"
 
-#include "base/alloc.h"
+#include "base/containers.h"
+#include "target/tids.h"
 
-struct wait_probe {
-	struct target *target;
-	struct profile *profile;
+#include <linux/futex.h>
+#include <string.h>
+
+enum {
+	SITE_FRAMES = 8, /* Enough to reach from the system call into the program's own code. */
+	/* How many things a thread may bring to one site, before they have to last to be named. */
+	OBJECT_QUOTA = 8,
+	FAMILY_QUOTA = 16,
+	HOLDER_QUOTA = 256,
 };
 
-struct wait_host *wait_host_create(void)
-{
-	return NULL;
-}
-
-void wait_host_destroy(struct wait_host *host)
-{
-	free(host);
-}
+/* One thread's present wait. */
+struct watch_entry {
+	pid_t key;
+	bool is_named; /* Only its holder can still change. */
+	uint64_t site;
+	uint64_t since_ns, seen_ns;
+	uint64_t holding, holding_since_ns; /* A hash of the lock and its holder. */
+	struct call call;
+	struct futex_wait futex;
+};
 
 struct wait_probe *wait_probe_create(struct target *target, struct profile *profile)
 {
-	struct wait_probe probe = { target, profile };
+	struct wait_probe *probe = XCNEW(struct wait_probe);
 
-	return xmemdup(&probe, sizeof probe, sizeof probe);
+	probe->target = target;
+	probe->profile = profile;
+	probe->host = probe->own_host = wait_host_create();
+	probe->tids = tids_create(target);
+	return probe;
+}
+
+static void forget(struct wait_probe *probe, uint64_t unused_since_ns)
+{
+	KEEP_WHERE(probe->watches, watch, watch->seen_ns >= unused_since_ns);
+	poll_sets_forget(probe, unused_since_ns);
+	file_locks_forget(probe, unused_since_ns);
+	lock_origins_forget(probe);
+	locks_forget(probe);
+	owners_forget(probe);
+	probe->network = 0;
 }
 
 void wait_probe_destroy(struct wait_probe *probe)
 {
+	forget(probe, UINT64_MAX);
+	arrfree(probe->calls);
+	tids_destroy(probe->tids);
+	wait_host_destroy(probe->own_host);
 	free(probe);
 }
 
 void wait_probe_share(struct wait_probe *probe, struct wait_host *host)
 {
-	(void)probe, (void)host;
+	wait_host_destroy(TAKE(probe->own_host));
+	probe->host = host;
 }
 
 void wait_probe_begin_round(struct wait_probe *probe, uint64_t now_ns)
 {
-	(void)probe, (void)now_ns;
+	host_begin_round(probe->host, now_ns);
+	if (probe->forgotten_ns != probe->host->forgotten_ns) {
+		forget(probe, probe->forgotten_ns);
+		probe->forgotten_ns = probe->host->forgotten_ns;
+	}
+}
+
+static string_id *admit(struct wait_probe *probe, struct variety *variety,
+			const struct watch_entry *watch, uint64_t thing, unsigned quota,
+			uint64_t since_ns)
+{
+	const struct wait_host *host = probe->host;
+	struct applicant applicant = {
+		.thing = thing,
+		.site = hash_mix(watch->site, (uint64_t)watch->key << 32 | quota),
+		.quota = quota,
+		.waited_ns = host->now_ns - since_ns,
+		.in_first_round = host->now_ns == host->first_ns,
+	};
+
+	return variety_admit(variety, applicant);
+}
+
+static string_id intern_once(struct wait_probe *probe, string_id *slot, const char *text)
+{
+	if (slot && *slot == UNNAMED)
+		*slot = profile_intern(probe->profile, text);
+	return slot ? *slot : 0;
+}
+
+static string_id name_family(struct wait_probe *probe, const struct watch_entry *watch,
+			     const struct label *label)
+{
+	string_id *slot = admit(probe, &probe->host->families, watch, hash_text(label->family),
+				FAMILY_QUOTA, probe->host->now_ns);
+
+	return intern_once(probe, slot, label->family);
+}
+
+static void set_object(struct wait_probe *probe, struct watch_entry *watch,
+		       const struct label *label, struct wait *wait)
+{
+	wait->kind = label->kind;
+	wait->object = 0;
+	watch->is_named = !label->provisional;
+	if (!*label->text)
+		return;
+
+	string_id *slot = admit(probe, &probe->host->things, watch, hash_text(label->text),
+				OBJECT_QUOTA, watch->since_ns);
+	watch->is_named &= slot != NULL;
+	wait->object = slot ? intern_once(probe, slot, label->text) : name_family(probe, watch, label);
+}
+
+static void set_holder(struct wait_probe *probe, struct watch_entry *watch, struct holder holder,
+		       struct wait *wait)
+{
+	string_id *name = NULL;
+
+	if (holder.pid || holder.tid) {
+		uint64_t holding = hash_mix(hash_mix(hash_text(holder.name), wait->address),
+					    (uint64_t)holder.pid << 32 | (uint32_t)holder.tid);
+
+		if (holding != watch->holding)
+			watch->holding_since_ns = probe->host->now_ns;
+		watch->holding = holding;
+		name = admit(probe, &probe->host->things, watch, holding,
+			     wait->kind == WAIT_JOIN ? OBJECT_QUOTA : HOLDER_QUOTA,
+			     watch->holding_since_ns);
+		if (!name)
+			holder = (struct holder){ .owner = OWNER_UNRECORDED };
+	}
+	wait->owner = holder.owner;
+	wait->owner_pid = holder.pid;
+	wait->owner_tid = holder.tid;
+	wait->owner_name = intern_once(probe, name, holder.name);
+}
+
+static void set_lock(struct wait_probe *probe, struct watch_entry *watch, const struct lock *lock,
+		     struct wait *wait)
+{
+	struct location location = { 0 };
+	struct label label;
+
+	wait->kind = lock->kind;
+	wait->address = wait->object = 0;
+	watch->is_named = true;
+	/* The thread says all of a join, and a word on the waiter's stack is its own affair. */
+	if (lock->kind == WAIT_JOIN || (watch->futex.on_own_stack && lock->owner == OWNER_NONE))
+		return;
+	if (!address_space_locate(probe->target->space, lock->address, &location))
+		location = (struct location){ 0 };
+
+	/* By what lies there, since another library or process may come to have the address. */
+	uint64_t place = location.binary    ? hash_mix(binary_profile_id(location.binary),
+						       location.file_vaddr)
+			 : location.mapping ? location.mapping->inode
+					    : 0;
+	string_id *slot = admit(probe, &probe->host->things, watch,
+				hash_mix(hash_mix(place, lock->address), lock->is_stream),
+				OBJECT_QUOTA, watch->since_ns);
+	label_init(&label, lock->kind);
+	if (!slot || *slot == UNNAMED)
+		lock_label(lock, &location, &label);
+	watch->is_named = slot;
+	wait->address = slot ? lock->address : 0;
+	wait->object = slot ? intern_once(probe, slot, label.text) : name_family(probe, watch, &label);
+}
+
+static void describe_futex(struct wait_probe *probe, struct watch_entry *watch, struct wait *wait)
+{
+	struct holder holder;
+	struct lock lock = lock_examine(probe, watch->key, &watch->futex, watch->site, &holder);
+
+	if (!watch->is_named || lock.kind != wait->kind ||
+	    (wait->address && wait->address != lock.address))
+		set_lock(probe, watch, &lock, wait);
+	set_holder(probe, watch, holder, wait);
+}
+
+static void describe_file_lock(struct wait_probe *probe, struct watch_entry *watch,
+			       struct wait *wait)
+{
+	struct holder holder = file_lock_holder(probe, &watch->call);
+	struct label label;
+
+	if (!watch->is_named) {
+		label_init(&label, WAIT_OTHER);
+		descriptor_label(probe, call_int(&watch->call, 0), PEER_NONE, &label);
+		if (holder.owner != OWNER_NONE)
+			label.kind = WAIT_FILE_LOCK;
+		set_object(probe, watch, &label, wait);
+	}
+	set_holder(probe, watch, holder, wait);
+}
+
+static void socket_call_label(struct wait_probe *probe, const struct call *call,
+			      enum wait_kind kind, struct label *label)
+{
+	/* Another thread may have closed it, and the number may be something else's by now. */
+	if (!descriptor_label(probe, call_int(call, 0), PEER_ANY, label) || label->kind != WAIT_SOCKET)
+		label_init(label, kind);
+	label->kind = kind;
+}
+
+static void label_call(struct wait_probe *probe, pid_t tid, const struct call *call,
+		       struct label *label)
+{
+	switch (call->shape) {
+	case CALL_DESCRIPTOR:
+		descriptor_label(probe, call_int(call, 0), PEER_ANY, label);
+		break;
+	case CALL_READ:
+		descriptor_label(probe, call_int(call, 0), PEER_WRITER, label);
+		break;
+	case CALL_WRITE:
+		descriptor_label(probe, call_int(call, 0), PEER_READER, label);
+		break;
+	case CALL_MESSAGE:
+		socket_call_label(probe, call, WAIT_SOCKET, label);
+		break;
+	case CALL_ACCEPT:
+		socket_call_label(probe, call, WAIT_ACCEPT, label);
+		break;
+	case CALL_CONNECT:
+		connect_label(probe, call, label);
+		break;
+	case CALL_PATH:
+	case CALL_PATH_AT:
+		path_label(probe, call, label);
+		break;
+	case CALL_POLL:
+	case CALL_SELECT:
+	case CALL_EPOLL:
+		poll_set_label(probe, call, label);
+		break;
+	case CALL_WAIT_PID:
+	case CALL_WAIT_ID:
+	case CALL_VFORK:
+		child_label(probe, tid, call, label);
+		break;
+	case CALL_SLEEP:
+		label->kind = WAIT_TIMER;
+		break;
+	case CALL_SIGNAL:
+		label->kind = WAIT_SIGNAL;
+		break;
+	case CALL_SYSV_SEMAPHORE:
+		label->kind = WAIT_SEMAPHORE;
+		label_add(label, "System V");
+		label_add_detail(label, " set %d", call_int(call, 0));
+		break;
+	default:
+		break;
+	}
+}
+
+static void describe(struct wait_probe *probe, struct watch_entry *watch, struct wait *wait)
+{
+	enum call_shape shape = watch->call.shape;
+	struct label label;
+
+	watch->seen_ns = probe->host->now_ns;
+	if (shape == CALL_FUTEX) {
+		describe_futex(probe, watch, wait);
+	} else if (shape == CALL_FLOCK || shape == CALL_FCNTL) {
+		describe_file_lock(probe, watch, wait);
+	} else {
+		label_init(&label, WAIT_OTHER);
+		label_call(probe, watch->key, &watch->call, &label);
+		set_object(probe, watch, &label, wait);
+	}
+}
+
+static uint64_t site_of(const struct backtrace *trace)
+{
+	uint64_t site = 0;
+
+	for (ptrdiff_t i = 0; i < MIN(arrlen(trace->frames), SITE_FRAMES); i++) {
+		const struct backtrace_frame *frame = &trace->frames[i];
+
+		site = hash_mix(site, frame->named ?: (uintptr_t)frame->binary ^ frame->pc);
+	}
+	return site;
+}
+
+static bool is_futex_wait(const struct call *call)
+{
+	int command = call_int(call, 1) & FUTEX_CMD_MASK;
+
+	return command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET || command == FUTEX_LOCK_PI ||
+	       command == FUTEX_LOCK_PI2 || command == FUTEX_WAIT_REQUEUE_PI;
+}
+
+/* Within the first few frames, so that no stack of a coroutine or a signal handler lies between. */
+static bool is_on_stack(const struct backtrace *trace, uint64_t address)
+{
+	enum { RED_ZONE = 128, LARGEST_FRAME = 65536 };
+
+	for (ptrdiff_t i = 1; i < MIN(arrlen(trace->frames), SITE_FRAMES); i++) {
+		uint64_t low = trace->frames[i - 1].sp - RED_ZONE, size = trace->frames[i].sp - low;
+
+		if (size < LARGEST_FRAME && address - low < size)
+			return true;
+	}
+	return false;
 }
 
 void wait_probe_describe(struct wait_probe *probe, const struct snapshot *snapshot,
 			 const struct backtrace *trace, struct wait *wait)
 {
-	const char *name = snapshot->arch->syscall_name(snapshot->syscall.number);
+	if (!probe->host->now_ns)
+		wait_probe_begin_round(probe, monotonic_ns());
 
-	(void)trace;
-	*wait = (struct wait){ .syscall = name ? profile_intern(probe->profile, name) : 0 };
+	struct watch_entry watch = {
+		.key = snapshot->tid,
+		.site = site_of(trace),
+		.since_ns = probe->host->now_ns,
+		.call = call_decode(&probe->calls, probe->target, probe->profile, &snapshot->syscall),
+	};
+	struct call *call = &watch.call;
+
+	if (call->shape == CALL_FUTEX && !is_futex_wait(call))
+		*call = (struct call){ .name = call->name };
+	if (call->shape == CALL_FUTEX)
+		watch.futex = (struct futex_wait){
+			.address = call->raw.argument[0],
+			.operation = (uint32_t)call_int(call, 1),
+			.expected = (uint32_t)call_int(call, 2),
+			.origin = lock_origin_find(probe, trace, watch.site, call),
+			.timed = call->timed,
+			.on_own_stack = is_on_stack(trace, call->raw.argument[0]),
+		};
+	*wait = (struct wait){ .syscall = call->name, .timed = call->timed };
+	describe(probe, &watch, wait);
+	if (watch.is_named && wait->owner == OWNER_NONE)
+		(void)hmdel(probe->watches, watch.key);
+	else
+		hmputs(probe->watches, watch);
 }
 
 bool wait_probe_watches(struct wait_probe *probe, pid_t tid)
 {
-	(void)probe, (void)tid;
-	return false;
+	return hmlen(probe->watches) && hmgeti(probe->watches, tid) >= 0;
 }
 
 void wait_probe_refresh(struct wait_probe *probe, pid_t tid, const struct syscall *syscall,
 			struct wait *wait)
 {
-	(void)probe, (void)tid, (void)syscall, (void)wait;
-}
+	struct watch_entry *watch = hmgetp_null(probe->watches, tid);
 
-stack_id wait_probe_kernel_stack(struct wait_probe *probe, pid_t tid, stack_id stack)
-{
-	(void)probe, (void)tid;
-	return stack;
+	(void)syscall; /* The watch has it decoded. */
+	if (!watch)
+		return;
+	describe(probe, watch, wait);
+	if (watch->is_named && wait->owner == OWNER_NONE)
+		(void)hmdel(probe->watches, tid);
 }

@@ -1,0 +1,63 @@
+#include "target/proc_files.h"
+
+#include "base/containers.h"
+#include "base/file.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+/* These paths hold a few ids and short names. */
+enum { PATH_SIZE = 96 };
+
+#define FORMAT_PATH(path, format)                              \
+	do {                                                   \
+		va_list arguments;                             \
+		va_start(arguments, format);                   \
+		vsnprintf(path, PATH_SIZE, format, arguments); \
+		va_end(arguments);                             \
+	} while (0)
+
+char *proc_read(int dir_fd, const char *format, ...)
+{
+	char path[PATH_SIZE];
+
+	FORMAT_PATH(path, format);
+	return file_read_at(dir_fd, path, NULL);
+}
+
+int *proc_list(int dir_fd, size_t limit, const char *format, ...)
+{
+	char path[PATH_SIZE];
+	int *numbers = NULL;
+
+	FORMAT_PATH(path, format);
+	int fd = openat(dir_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+	if (!folder)
+		return NULL;
+	for (struct dirent *entry; arrlenu(numbers) < limit && (entry = readdir(folder));)
+		if (isdigit((unsigned char)entry->d_name[0]))
+			arrput(numbers, atoi(entry->d_name));
+	closedir(folder);
+	return numbers;
+}
+
+bool proc_link(int dir_fd, char *link, size_t size, const char *format, ...)
+{
+	char path[PATH_SIZE];
+
+	FORMAT_PATH(path, format);
+	ssize_t length = readlinkat(dir_fd, path, link, size - 1);
+	link[MAX(length, 0)] = '\0';
+	return length > 0;
+}
+
+bool proc_living_task(pid_t pid, pid_t tid, struct task_stat *stat)
+{
+	AUTO_FREE char *text = proc_read(AT_FDCWD, "/proc/%d/task/%d/stat", pid, tid);
+
+	return text && proc_parse_stat(text, stat) && !task_has_exited(stat);
+}

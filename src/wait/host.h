@@ -1,0 +1,40 @@
+/* What is known of the machine. Each part is kept by the file that it is named after. */
+#pragma once
+
+#include "listings.h"
+#include "variety.h"
+#include "wait/wait.h"
+
+/*
+ * Whatever can be found out again is forgotten this often. That bounds both memory and how long a
+ * changed fact is believed.
+ */
+#define FORGET_NS (5 * NS_PER_S)
+
+/* Rebuilds an stb_ds map from the entries for which `condition` holds. */
+#define KEEP_WHERE(map, entry, condition) \
+	do { \
+		__typeof__(map) old_ = TAKE(map); \
+		for (ptrdiff_t i_ = 0; i_ < hmlen(old_); i_++) { \
+			__typeof__(map) entry = &old_[i_]; /* NOLINT(*-parentheses) */ \
+			if (condition) \
+				hmputs(map, *(entry)); \
+		} \
+		hmfree(old_); \
+	} while (0)
+
+struct wait_host {
+	uint64_t now_ns, first_ns, forgotten_ns;
+	struct budget essential; /* For addresses and holders. */
+	struct budget courtesy;	 /* For the process at a pipe's or a socket's other end. */
+	struct variety things, families;
+	struct listings listings;
+	struct network *networks;
+	struct peer *peers;
+	struct owner_entry *shared_owners;
+	struct foreign_threads *foreign_threads;
+	size_t kept_descriptors; /* Open on behalf of all probes. */
+};
+
+/* Each probe calls this, so only the first call with a new time counts. */
+void host_begin_round(struct wait_host *host, uint64_t now_ns);

@@ -1,0 +1,46 @@
+/* From a futex to the lock around it, by the layouts of glibc and musl. It only reads memory. */
+#pragma once
+
+#include "arch/arch.h"
+#include "profile/profile.h"
+
+/* What the waiter's stack says of a futex. */
+enum lock_origin {
+	FROM_LIBC, /* The C library, or what may be, in a function that has no name. */
+	FROM_WRAPPER, /* The same, or syscall(2): no lock of glibc's that has a holder, but a join. */
+	FROM_MUTEX,
+	FROM_RWLOCK,
+	FROM_CONDITION,
+	FROM_SEMAPHORE,
+	FROM_JOIN,
+	FROM_INTERNAL, /* A stdio stream's lock, or one of the library's own, as in malloc. */
+	/* The rest are not the library's, so their memory means nothing, whatever it looks like. */
+	FROM_RAW,
+	FROM_RAW_MUTEX,
+	FROM_RAW_RWLOCK,
+	FROM_RAW_CONDITION,
+};
+
+struct futex_wait {
+	uint64_t address;
+	uint32_t operation; /* With its flags. */
+	uint32_t expected;
+	enum lock_origin origin;
+	bool timed;
+	bool on_own_stack;
+};
+
+struct lock {
+	uint64_t address; /* Where the whole object starts, as far as that is known. */
+	enum wait_kind kind;
+	enum wait_owner owner;
+	pid_t inner_tid; /* With OWNER_THREAD: the holder, in its own PID namespace. */
+	bool shared;	 /* It may be held by another process. */
+	bool is_stream;
+};
+
+struct lock lock_identify(struct memory *memory, const struct arch *arch,
+			  const struct futex_wait *futex);
+
+/* The id in the descriptor that x86's thread pointer, or any glibc pthread_t, leads to; or 0. */
+pid_t descriptor_tid(struct memory *memory, const struct arch *arch, uint64_t descriptor);
