@@ -1,1 +1,1 @@
-sources += files('../tids.c')
+sources += files('../proc_files.c', '../tids.c')
