@@ -40,6 +40,7 @@ struct paths {
 	struct path *entries;
 	path_id *by_stack; /* 0 until asked for. */
 	label_id *by_line; /* The same, parallel to the profile's `lines`. */
+	uint32_t *slots;   /* Scratch for trees, by path. All 0 between uses. */
 };
 
 /* Borrows the profile. With `lines`, frames merge only if their file and line agree too. */

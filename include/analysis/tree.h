@@ -38,5 +38,5 @@ struct path_samples {
 	uint64_t samples;
 };
 
-/* A new stb_ds vector of the threads' distinct paths with their samples, by rising id. */
+/* A new stb_ds vector of the threads' distinct paths with their samples, in any order. */
 struct path_samples *paths_sampled(struct paths *paths, const thread_id *threads, size_t count);

@@ -41,19 +41,26 @@ static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
 	return a;
 }
 
+static int by_path(const void *a, const void *b)
+{
+	return COMPARE(((const struct path_samples *)a)->path,
+		       ((const struct path_samples *)b)->path);
+}
+
 /* Equal for threads with the same shares, though one may have started later. */
 static char *tree_signature(struct paths *paths, thread_id thread)
 {
 	enum { ITEM_SIZE = sizeof("ffffffff:ffffffffffffffff ") };
-	struct path_samples *items = paths_sampled(paths, &thread, 1);
-	char *signature = xcalloc(arrlenu(items) + 1, ITEM_SIZE), *out = signature;
+	AUTO_ARRAY struct path_samples *items = paths_sampled(paths, &thread, 1);
+	char *signature = xmalloc((arrlenu(items) + 1) * ITEM_SIZE), *out = signature;
 	uint64_t divisor = 0;
 
+	array_sort(items, by_path);
 	array_for_each(item, items)
 		divisor = greatest_common_divisor(item->samples, divisor);
+	*out = '\0';
 	array_for_each(item, items)
 		out += sprintf(out, "%x:%" PRIx64 " ", item->path, item->samples / MAX(divisor, 1));
-	arrfree(items);
 	return signature;
 }
 

@@ -10,6 +10,7 @@ void paths_init(struct paths *paths, const struct profile *profile, bool lines)
 	*paths = (struct paths){ .profile = profile, .lines = lines };
 	hmputs(paths->labels, (struct label){ 0 });
 	hmputs(paths->entries, (struct path){ .since_lock = UINT32_MAX });
+	arrput(paths->slots, 0);
 }
 
 void paths_deinit(struct paths *paths)
@@ -18,6 +19,7 @@ void paths_deinit(struct paths *paths)
 	hmfree(paths->entries);
 	arrfree(paths->by_stack);
 	arrfree(paths->by_line);
+	arrfree(paths->slots);
 }
 
 static void extend_with_zeros(uint32_t **ids, size_t count)
@@ -73,6 +75,7 @@ static path_id intern_path(struct paths *paths, path_id caller, label_id label)
 	if (paths->labels[label].takes_lock)
 		path.since_lock = 0;
 	hmputs(paths->entries, path);
+	arrput(paths->slots, 0);
 	return id;
 }
 

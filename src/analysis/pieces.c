@@ -138,7 +138,7 @@ struct judge {
 	const struct home *home;
 	/* Pieces counted by the binary logarithm of their samples, and those samples. */
 	uint64_t counts[64], samples[64];
-	uint64_t crowded_samples; /* Of the median crowded piece, which is about 2/3 of the mean. */
+	uint64_t crowded_samples; /* Of the median crowded piece. */
 };
 
 static int magnitude(uint64_t number)
@@ -176,8 +176,11 @@ static bool stands_out(const struct judge *judge, const struct piece *piece, uns
 		count += judge->counts[i];
 		samples += judge->samples[i];
 	}
-	return piece->samples * count >= factor * samples &&
-	       (!piece->is_crowded || piece->samples >= factor * judge->crowded_samples * 3 / 2);
+	if (!piece->is_crowded)
+		return piece->samples * count >= factor * samples;
+	/* Few pieces give a poor estimate, so this asks for half as much again. */
+	return 2 * piece->samples >=
+	       UINT64_C(3) * factor * MAX(samples / count, judge->crowded_samples);
 }
 
 static bool is_asleep(const struct piece *piece)

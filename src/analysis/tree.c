@@ -4,97 +4,88 @@
  */
 #include "analysis/tree.h"
 
-#include "sort.h"
+#include "base/containers.h"
 
 struct branch {
 	struct call_node node;
 	size_t first, count; /* Its items. */
 };
 
+struct link {
+	uint32_t first_callee, next_sibling; /* Indices of items; 0 for none. */
+};
+
 struct builder {
 	struct paths *paths;
 	/*
-	 * Forwards, every path in the tree with its total, by caller; a branch has one.
+	 * Forwards, every path in the tree with its total; a branch has one.
 	 * Inverted, the sampled paths; each loses its innermost function at each level.
 	 */
 	struct path_samples *items;
+	struct link *links; /* Forwards, for each item. */
 	struct branch *pending;
 };
 
-struct tally {
-	path_id key;
-	uint64_t value;
-};
-
-static void tally_add(struct tally **tallies, path_id path, uint64_t samples)
+/* The item for a path, which is added if need be. Its slot holds its index, plus one. */
+static struct path_samples *item_for(struct paths *paths, struct path_samples **items, path_id path)
 {
-	struct tally *known = hmgetp_null(*tallies, path);
-
-	if (known)
-		known->value += samples;
-	else
-		hmput(*tallies, path, samples);
+	if (!paths->slots[path]) {
+		arrput(*items, ((struct path_samples){ path, 0 }));
+		paths->slots[path] = (uint32_t)arrlen(*items);
+	}
+	return &(*items)[paths->slots[path] - 1];
 }
 
-static int by_path(const void *a, const void *b)
+static void release_slots(struct paths *paths, const struct path_samples *items)
 {
-	return COMPARE(((const struct path_samples *)a)->path,
-		       ((const struct path_samples *)b)->path);
-}
-
-/* Consumes the map. */
-static struct path_samples *sorted_tallies(struct tally *tallies)
-{
-	struct path_samples *items = NULL;
-
-	for (ptrdiff_t i = 0; i < hmlen(tallies); i++)
-		arrput(items, ((struct path_samples){ tallies[i].key, tallies[i].value }));
-	hmfree(tallies);
-	array_sort(items, by_path);
-	return items;
-}
-
-static struct tally *tally_threads(struct paths *paths, const thread_id *threads, size_t count)
-{
-	struct tally *tallies = NULL;
-
-	for (size_t i = 0; i < count; i++)
-		array_for_each(span, paths->profile->threads[threads[i]].spans)
-			tally_add(&tallies, paths_of_stack(paths, span->place.stack),
-				  span->samples);
-	return tallies;
+	array_for_each(item, items)
+		paths->slots[item->path] = 0;
 }
 
 struct path_samples *paths_sampled(struct paths *paths, const thread_id *threads, size_t count)
 {
-	return sorted_tallies(tally_threads(paths, threads, count));
-}
+	struct path_samples *items = NULL;
 
-static int by_caller(const void *a, const void *b, void *paths)
-{
-	return COMPARE(path_caller(paths, ((const struct path_samples *)a)->path),
-		       path_caller(paths, ((const struct path_samples *)b)->path))
-		       ?: by_path(a, b);
-}
-
-/* The items of a forward tree. The first is the root. */
-static struct path_samples *path_totals(struct paths *paths, const thread_id *threads, size_t count)
-{
-	struct tally *tallies = tally_threads(paths, threads, count);
-
-	tally_add(&tallies, 0, 0);
-	for (ptrdiff_t i = 0; i < hmlen(tallies); i++)
-		tally_add(&tallies, path_caller(paths, tallies[i].key), 0);
-
-	struct path_samples *items = sorted_tallies(tallies);
-	for (size_t i = arrlenu(items); i-- > 1;) {
-		struct path_samples wanted = { .path = path_caller(paths, items[i].path) };
-		struct path_samples *caller = bsearch(&wanted, items, i, sizeof(*items), by_path);
-
-		caller->samples += items[i].samples;
-	}
-	array_sort_with(items, by_caller, paths);
+	for (size_t i = 0; i < count; i++)
+		array_for_each(span, paths->profile->threads[threads[i]].spans)
+			item_for(paths, &items, paths_of_stack(paths, span->place.stack))
+				->samples += span->samples;
+	release_slots(paths, items);
 	return items;
+}
+
+/* Links each item to its caller's, and adds up their samples. Callers come first. */
+static void link_callees(struct builder *builder)
+{
+	const struct paths *paths = builder->paths;
+
+	builder->links = xcalloc(arrlenu(builder->items), sizeof(*builder->links));
+	for (uint32_t i = (uint32_t)arrlen(builder->items); i-- > 1;) {
+		uint32_t caller = paths->slots[path_caller(paths, builder->items[i].path)] - 1;
+
+		builder->items[caller].samples += builder->items[i].samples;
+		builder->links[i].next_sibling = builder->links[caller].first_callee;
+		builder->links[caller].first_callee = i;
+	}
+}
+
+/* Replaces the sampled paths with all those that lead to them, from the root on. */
+static void add_callers(struct builder *builder)
+{
+	struct paths *paths = builder->paths;
+	AUTO_ARRAY struct path_samples *sampled = TAKE(builder->items);
+	AUTO_ARRAY path_id *missing = NULL;
+
+	item_for(paths, &builder->items, 0);
+	array_for_each(item, sampled) {
+		for (path_id at = item->path; !paths->slots[at]; at = path_caller(paths, at))
+			arrput(missing, at);
+		while (arrlen(missing))
+			item_for(paths, &builder->items, arrpop(missing));
+		item_for(paths, &builder->items, item->path)->samples = item->samples;
+	}
+	link_callees(builder);
+	release_slots(paths, builder->items);
 }
 
 static label_id item_label(const struct paths *paths, const struct path_samples *item)
@@ -104,22 +95,12 @@ static label_id item_label(const struct paths *paths, const struct path_samples 
 
 static void push_callees(struct builder *builder, const struct branch *branch)
 {
-	const struct paths *paths = builder->paths;
-	const struct path_samples *items = builder->items;
-	path_id path = items[branch->first].path;
-	size_t at = 1, count = arrlenu(items);
+	const struct link *links = builder->links;
 
-	for (size_t end = count; at < end;) {
-		size_t middle = (at + end) / 2;
-
-		if (path_caller(paths, items[middle].path) < path)
-			at = middle + 1;
-		else
-			end = middle;
-	}
-	for (; at < count && path_caller(paths, items[at].path) == path; at++) {
-		struct call_node node = { item_label(paths, &items[at]),
-					  .samples = items[at].samples };
+	for (uint32_t at = links[branch->first].first_callee; at; at = links[at].next_sibling) {
+		const struct path_samples *item = &builder->items[at];
+		struct call_node node = { item_label(builder->paths, item),
+					  .samples = item->samples };
 
 		arrput(builder->pending, ((struct branch){ node, at, 1 }));
 	}
@@ -190,15 +171,14 @@ static struct call_node visit(struct builder *builder, struct branch branch, uin
 struct call_node *call_tree_build(struct paths *paths, const thread_id *threads, size_t count,
 				  struct tree_shape shape)
 {
-	struct builder builder = {
-		.paths = paths,
-		.items = (shape.invert ? paths_sampled : path_totals)(paths, threads, count),
-	};
-	struct branch root = { .count = shape.invert ? arrlenu(builder.items) : 1 };
+	struct builder builder = { paths, .items = paths_sampled(paths, threads, count) };
+	struct branch root = { .count = arrlenu(builder.items) };
 	struct call_node *nodes = NULL;
 
 	for (size_t i = 0; i < root.count; i++)
 		root.node.samples += builder.items[i].samples;
+	if (!shape.invert)
+		add_callers(&builder);
 	arrput(builder.pending, root);
 	while (arrlen(builder.pending)) {
 		struct branch branch = arrpop(builder.pending);
@@ -216,5 +196,6 @@ struct call_node *call_tree_build(struct paths *paths, const thread_id *threads,
 		nodes[nodes[i].parent].end = MAX(nodes[nodes[i].parent].end, nodes[i].end);
 	arrfree(builder.pending);
 	arrfree(builder.items);
+	free(builder.links);
 	return nodes;
 }
