@@ -39,5 +39,8 @@
 
 static inline void free_array_pointee(void *array)
 {
-	arrfree(*(char **)array);
+	char *pointee;
+
+	memcpy(&pointee, array, sizeof(pointee));
+	arrfree(pointee);
 }
