@@ -1,4 +1,5 @@
-/* Files and folders of /proc by a formatted path, which starts at `dir_fd` unless it is absolute. */
+/* Files and folders of /proc by a formatted path, which starts at `dir_fd` unless it is absolute.
+ */
 #pragma once
 
 #include "target/proc_text.h"

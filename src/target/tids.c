@@ -1,6 +1,7 @@
 #include "target/tids.h"
 
 #include "base/containers.h"
+#include "target/core.h"
 #include "target/proc_files.h"
 
 #include <fcntl.h>
@@ -20,6 +21,9 @@ struct tids *tids_create(const struct target *target)
 	struct tids *tids = XCNEW(struct tids);
 
 	tids->target = target;
+	if (target->proc_fd < 0)
+		array_for_each(thread, core_of(target)->threads)
+			hmput(tids->outer_by_inner, thread->inner_tid, thread->tid);
 	return tids;
 }
 
@@ -60,7 +64,7 @@ pid_t tids_outer(struct tids *tids, pid_t inner)
 	const struct target *target = tids->target;
 
 	if (target->proc_fd < 0)
-		return inner;
+		return hmget(tids->outer_by_inner, inner);
 	if (target->inner_pid == target->pid)
 		return has_thread(target, inner) ? inner : 0;
 	if (!has_thread(target, hmget(tids->outer_by_inner, inner)))

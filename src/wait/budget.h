@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 struct budget {
-	int64_t credit_ns; /* Work that cannot stop half way leaves a debt. */
+	int64_t credit_ns;  /* Work that cannot stop half way leaves a debt. */
 	int64_t ceiling_ns; /* Of what can be saved up. The first credit may be above it. */
 	unsigned one_in;    /* It earns one nanosecond in so many. */
 };

@@ -1,8 +1,8 @@
 /* A system call in progress, in terms that are the same on every CPU. */
 #pragma once
 
-#include "target/target.h"
 #include "profile/profile.h"
+#include "target/target.h"
 
 /* What a call's arguments say that it waits for. */
 enum call_shape {

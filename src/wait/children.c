@@ -24,7 +24,8 @@ pid_t *children_of(const struct target *target, pid_t tid)
 	return children;
 }
 
-/* Any thread may wait for a child, but mostly it is the one that started it, or the main one did. */
+/* Any thread may wait for a child, but mostly it is the one that started it, or the main one did.
+ */
 static pid_t *likely_children(const struct target *target, pid_t tid)
 {
 	return children_of(target, tid) ?: children_of(target, target->pid);

@@ -7,9 +7,9 @@
 #include "target/proc_files.h"
 
 #include <fcntl.h>
-#include <string.h>
-#include <stdlib.h>
 #include <limits.h>
+#include <stdlib.h>
+#include <string.h>
 
 static const char *after(const char *text, const char *prefix)
 {
@@ -51,7 +51,8 @@ bool descriptor_label(struct wait_probe *probe, int fd, enum peer_side side, str
 		return false;
 	if ((rest = after(link, "socket:["))) {
 		label->kind = WAIT_SOCKET;
-		socket_label(probe, fd, (uint32_t)strtoul(rest, NULL, 10), side != PEER_NONE, label);
+		socket_label(probe, fd, (uint32_t)strtoul(rest, NULL, 10), side != PEER_NONE,
+			     label);
 	} else if ((rest = after(link, "pipe:["))) {
 		pipe_label(probe, link, (uint32_t)strtoul(rest, NULL, 10), side, label);
 	} else if ((rest = after(link, "anon_inode:"))) {

@@ -18,7 +18,8 @@
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
-/* How long to search among nearby processes before asking /proc/locks, which costs about as much. */
+/* How long to search among nearby processes before asking /proc/locks, which costs about as much.
+ */
 #define NEARBY_NS (10 * NS_PER_MS)
 
 /* How long to believe what no descriptor confirms. */
@@ -75,7 +76,8 @@ static bool read_request(struct target *target, const struct call *call, struct 
 		start += strtoull(proc_field(info ?: "", "pos"), NULL, 10);
 	}
 	wanted->first = (int64_t)(range[1] < 0 ? start + length : start);
-	wanted->last = range[1] ? (int64_t)((range[1] < 0 ? start : start + length) - 1) : INT64_MAX;
+	wanted->last =
+		range[1] ? (int64_t)((range[1] < 0 ? start : start + length) - 1) : INT64_MAX;
 	/* Without the file's size, only a lock on all of it is sure to be in the way. */
 	if (type_and_whence[1] == SEEK_END) {
 		wanted->first = INT64_MAX;
@@ -120,9 +122,9 @@ static enum rank rank_descriptor(const struct lock_search *search, pid_t pid, in
 			return NOBODY;
 	}
 
-	bool is_shared = syscall(SYS_kcmp, search->waiter_pid, pid, KCMP_FILE, search->waiter_fd,
-				 fd) == 0 ||
-			 (pid == search->waiter_pid && fd == search->waiter_fd);
+	bool is_shared =
+		syscall(SYS_kcmp, search->waiter_pid, pid, KCMP_FILE, search->waiter_fd, fd) == 0 ||
+		(pid == search->waiter_pid && fd == search->waiter_fd);
 	AUTO_FREE char *info = proc_read(AT_FDCWD, "/proc/%d/fdinfo/%d", pid, fd);
 	AUTO_ARRAY struct file_lock *locks = file_locks_parse(info);
 	array_for_each(held, locks) {
@@ -132,7 +134,8 @@ static enum rank rank_descriptor(const struct lock_search *search, pid_t pid, in
 			continue;
 
 		struct task_stat taker;
-		bool taker_is_known = held->pid > 0 && proc_living_task(held->pid, held->pid, &taker);
+		bool taker_is_known =
+			held->pid > 0 && proc_living_task(held->pid, held->pid, &taker);
 		if (held->pid == pid || (!taker_is_known && pid != search->waiter_pid))
 			return TAKER;
 		rank = pid == search->waiter_pid ? WAITER_ITSELF : HEIR;

@@ -31,8 +31,8 @@ void host_begin_round(struct wait_host *host, uint64_t now_ns)
 {
 	if (now_ns <= host->now_ns)
 		return;
-	if (!host->first_ns)
-		host->first_ns = host->forgotten_ns = host->now_ns = now_ns;
+	if (!host->now_ns)
+		host->forgotten_ns = host->now_ns = now_ns;
 	budget_earn(&host->essential, now_ns - host->now_ns);
 	budget_earn(&host->courtesy, now_ns - host->now_ns);
 	listings_begin_round(&host->listings, now_ns);

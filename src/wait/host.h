@@ -12,19 +12,21 @@
 #define FORGET_NS (5 * NS_PER_S)
 
 /* Rebuilds an stb_ds map from the entries for which `condition` holds. */
-#define KEEP_WHERE(map, entry, condition) \
-	do { \
-		__typeof__(map) old_ = TAKE(map); \
-		for (ptrdiff_t i_ = 0; i_ < hmlen(old_); i_++) { \
+#define KEEP_WHERE(map, entry, condition)                                              \
+	do {                                                                           \
+		__typeof__(map) old_ = TAKE(map);                                      \
+		for (ptrdiff_t i_ = 0; i_ < hmlen(old_); i_++) {                       \
 			__typeof__(map) entry = &old_[i_]; /* NOLINT(*-parentheses) */ \
-			if (condition) \
-				hmputs(map, *(entry)); \
-		} \
-		hmfree(old_); \
+			if (condition)                                                 \
+				hmputs(map, *(entry));                                 \
+		}                                                                      \
+		hmfree(old_);                                                          \
 	} while (0)
 
 struct wait_host {
-	uint64_t now_ns, first_ns, forgotten_ns;
+	uint64_t now_ns;   /* It also identifies the round. */
+	uint64_t first_ns; /* Of the first round in which a wait was described. */
+	uint64_t forgotten_ns;
 	struct budget essential; /* For addresses and holders. */
 	struct budget courtesy;	 /* For the process at a pipe's or a socket's other end. */
 	struct variety things, families;
@@ -36,5 +38,4 @@ struct wait_host {
 	size_t kept_descriptors; /* Open on behalf of all probes. */
 };
 
-/* Each probe calls this, so only the first call with a new time counts. */
 void host_begin_round(struct wait_host *host, uint64_t now_ns);

@@ -123,7 +123,8 @@ bool listings_search_others(struct listings *listings, pid_t near, struct search
 	while (above < count && pids[above] < near)
 		above++;
 	for (ptrdiff_t below = above - 1; below >= 0 || above < count;) {
-		bool go_up = below < 0 || (above < count && pids[above] - near <= near - pids[below]);
+		bool go_up =
+			below < 0 || (above < count && pids[above] - near <= near - pids[below]);
 		pid_t pid = go_up ? pids[above++] : pids[below--];
 
 		if (!budget_allows(search->budget))

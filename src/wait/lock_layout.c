@@ -5,8 +5,8 @@
 #include "lock_layout.h"
 
 #include "base/alloc.h"
+#include "target/thread_descriptor.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <linux/futex.h>
 #include <string.h>
@@ -14,7 +14,6 @@
 enum {
 	REACH = 48, /* No lock extends further from its futex word, either way. */
 	PAGE = 4096,
-	TID_LIMIT = 1 << 22, /* The kernel's PID_MAX_LIMIT, which also bounds counts of threads. */
 };
 
 /* A futex and its surroundings, with zeros for what is not mapped. */
@@ -45,12 +44,8 @@ static uint64_t word_at(const struct scene *scene, int offset)
 	return field(scene, offset, scene->word_size);
 }
 
-static bool is_tid(uint64_t value)
-{
-	return value && value < TID_LIMIT;
-}
-
-/* Always true, for `return`. Whatever is not a thread's id means that the lock is changing hands. */
+/* Always true, for `return`. Whatever is not a thread's id means that the lock is changing hands.
+ */
 static bool set_lock(struct lock *lock, enum wait_kind kind, int offset, uint64_t holder)
 {
 	lock->kind = kind;
@@ -60,53 +55,8 @@ static bool set_lock(struct lock *lock, enum wait_kind kind, int offset, uint64_
 	return true;
 }
 
-static bool points_to(struct memory *memory, const struct arch *arch, uint64_t address,
-		      uint64_t expected)
-{
-	uint64_t value;
-
-	return memory_read_uint(memory, address, arch->word_size, &value) && value == expected;
-}
-
-/* In glibc's thread descriptor, the id follows a node of the circular list of all threads. */
-static bool is_glibc_tid_field(struct memory *memory, const struct arch *arch, uint64_t address)
-{
-	uint64_t node = address - 2 * (uint64_t)arch->word_size, next;
-
-	return memory_read_uint(memory, node, arch->word_size, &next) &&
-	       points_to(memory, arch, next + arch->word_size, node);
-}
-
-static pid_t read_tid(struct memory *memory, uint64_t address)
-{
-	uint64_t tid;
-
-	return memory_read_uint(memory, address, sizeof(pid_t), &tid) && is_tid(tid) ? (pid_t)tid : 0;
-}
-
-/* musl's descriptor starts with its own address, and has so many words before the id. */
-static int musl_tid_offset(const struct arch *arch)
-{
-	return arch->word_size * (arch->elf_machine == EM_AARCH64 ? 4 : 6);
-}
-
-pid_t descriptor_tid(struct memory *memory, const struct arch *arch, uint64_t descriptor)
-{
-	/* After the thread control block, which the ABI has frozen, and the list node. */
-	uint64_t offset = arch->elf_machine == EM_X86_64 ? 720 : arch->elf_machine == EM_386 ? 104 : 208;
-
-	if (is_glibc_tid_field(memory, arch, descriptor + offset))
-		return read_tid(memory, descriptor + offset);
-	/* musl lists its threads too, with `prev` and `next` as the third and fourth words. */
-	uint64_t word = arch->word_size, next;
-	if (points_to(memory, arch, descriptor, descriptor) &&
-	    memory_read_uint(memory, descriptor + 3 * word, word, &next) &&
-	    points_to(memory, arch, next + 2 * word, descriptor))
-		return read_tid(memory, descriptor + (uint64_t)musl_tid_offset(arch));
-	return 0;
-}
-
-/* Lately glibc waits on a state further into the descriptor. On x86 that starts with its address. */
+/* Lately glibc waits on a state further into the descriptor. On x86 that starts with its address.
+ */
 static pid_t enclosing_thread(const struct scene *scene)
 {
 	enum { ALIGNMENT = 64, DESCRIPTOR_SIZE = 2304 };
@@ -143,12 +93,13 @@ static bool glibc_join(const struct scene *scene, struct lock *lock)
 static bool musl_join(const struct scene *scene, struct lock *lock)
 {
 	enum { JOINABLE = 2, TID = -8 };
-	int start = TID - musl_tid_offset(scene->arch);
+	int start = TID - (int)musl_tid_offset(scene->arch);
 	uint64_t descriptor = scene->futex->address + (uint64_t)start;
 
 	return scene->command == FUTEX_WAIT && scene->futex->expected == JOINABLE &&
 	       is_tid(u32_at(scene, TID)) &&
-	       points_to(scene->memory, scene->arch, descriptor, descriptor) &&
+	       descriptor_tid(scene->memory, scene->arch, descriptor) ==
+		       (pid_t)u32_at(scene, TID) &&
 	       set_lock(lock, WAIT_JOIN, 0, u32_at(scene, TID));
 }
 
@@ -375,15 +326,23 @@ struct lock lock_identify(struct memory *memory, const struct arch *arch,
 			  const struct futex_wait *futex)
 {
 	static const enum wait_kind kinds[] = {
-		[FROM_LIBC] = WAIT_FUTEX,	   [FROM_MUTEX] = WAIT_MUTEX,
-		[FROM_RWLOCK] = WAIT_RWLOCK,	   [FROM_CONDITION] = WAIT_CONDITION,
-		[FROM_SEMAPHORE] = WAIT_SEMAPHORE, [FROM_JOIN] = WAIT_JOIN,
-		[FROM_INTERNAL] = WAIT_MUTEX,	   [FROM_RAW] = WAIT_FUTEX,
-		[FROM_RAW_MUTEX] = WAIT_MUTEX,	   [FROM_RAW_RWLOCK] = WAIT_RWLOCK,
-		[FROM_RAW_CONDITION] = WAIT_CONDITION, [FROM_WRAPPER] = WAIT_FUTEX,
+		[FROM_LIBC] = WAIT_FUTEX,
+		[FROM_MUTEX] = WAIT_MUTEX,
+		[FROM_RWLOCK] = WAIT_RWLOCK,
+		[FROM_CONDITION] = WAIT_CONDITION,
+		[FROM_SEMAPHORE] = WAIT_SEMAPHORE,
+		[FROM_JOIN] = WAIT_JOIN,
+		[FROM_INTERNAL] = WAIT_MUTEX,
+		[FROM_RAW] = WAIT_FUTEX,
+		[FROM_RAW_MUTEX] = WAIT_MUTEX,
+		[FROM_RAW_RWLOCK] = WAIT_RWLOCK,
+		[FROM_RAW_CONDITION] = WAIT_CONDITION,
+		[FROM_WRAPPER] = WAIT_FUTEX,
 	};
-	struct scene scene = { memory, arch, futex, arch->word_size,
-			       futex->operation & (uint32_t)FUTEX_CMD_MASK, { 0 } };
+	struct scene scene = {
+		memory, arch, futex, arch->word_size, futex->operation & (uint32_t)FUTEX_CMD_MASK,
+		{ 0 }
+	};
 	struct lock lock = { .address = futex->address, .kind = kinds[futex->origin] };
 
 	if (scene.command == FUTEX_LOCK_PI || scene.command == FUTEX_LOCK_PI2) {

@@ -6,8 +6,9 @@
 
 /* What the waiter's stack says of a futex. */
 enum lock_origin {
-	FROM_LIBC, /* The C library, or what may be, in a function that has no name. */
-	FROM_WRAPPER, /* The same, or syscall(2): no lock of glibc's that has a holder, but a join. */
+	FROM_LIBC,    /* The C library, or what may be, in a function that has no name. */
+	FROM_WRAPPER, /* The same, or syscall(2): no lock of glibc's that has a holder, but a join.
+		       */
 	FROM_MUTEX,
 	FROM_RWLOCK,
 	FROM_CONDITION,
@@ -41,6 +42,3 @@ struct lock {
 
 struct lock lock_identify(struct memory *memory, const struct arch *arch,
 			  const struct futex_wait *futex);
-
-/* The id in the descriptor that x86's thread pointer, or any glibc pthread_t, leads to; or 0. */
-pid_t descriptor_tid(struct memory *memory, const struct arch *arch, uint64_t descriptor);

@@ -21,14 +21,14 @@ struct known_function {
 
 /* The starts of names, after any underscores. */
 static const struct known_function libc_functions[] = {
-	{ "pthread_mutex_", FROM_MUTEX },      { "mtx_", FROM_MUTEX },
-	{ "pthread_rwlock_", FROM_RWLOCK },    { "pthread_cond_", FROM_CONDITION },
-	{ "cnd_", FROM_CONDITION },	       { "sem_wait", FROM_SEMAPHORE },
-	{ "sem_timedwait", FROM_SEMAPHORE },   { "sem_clockwait", FROM_SEMAPHORE },
-	{ "new_sem_wait", FROM_SEMAPHORE },    { "pthread_join", FROM_JOIN },
-	{ "pthread_timedjoin", FROM_JOIN },    { "pthread_clockjoin", FROM_JOIN },
-	{ "thrd_join", FROM_JOIN },	       { "lll_lock_wait_private", FROM_INTERNAL },
-	{ "lockfile", FROM_INTERNAL },	       { "pthread_barrier_", FROM_RAW },
+	{ "pthread_mutex_", FROM_MUTEX },    { "mtx_", FROM_MUTEX },
+	{ "pthread_rwlock_", FROM_RWLOCK },  { "pthread_cond_", FROM_CONDITION },
+	{ "cnd_", FROM_CONDITION },	     { "sem_wait", FROM_SEMAPHORE },
+	{ "sem_timedwait", FROM_SEMAPHORE }, { "sem_clockwait", FROM_SEMAPHORE },
+	{ "new_sem_wait", FROM_SEMAPHORE },  { "pthread_join", FROM_JOIN },
+	{ "pthread_timedjoin", FROM_JOIN },  { "pthread_clockjoin", FROM_JOIN },
+	{ "thrd_join", FROM_JOIN },	     { "lll_lock_wait_private", FROM_INTERNAL },
+	{ "lockfile", FROM_INTERNAL },	     { "pthread_barrier_", FROM_RAW },
 	{ "pthread_once", FROM_RAW },
 };
 
@@ -149,7 +149,8 @@ static enum lock_origin find_origin(const struct target *target, const struct ba
 	/* In a static program, names that are not the library's are the program's own. */
 	if (*leaf && trace->end == UNWIND_COMPLETE)
 		return raw_origin(frames, count);
-	return is_general_wrapper(target->arch, frames, call->raw.number) ? FROM_WRAPPER : FROM_LIBC;
+	return is_general_wrapper(target->arch, frames, call->raw.number) ? FROM_WRAPPER
+									  : FROM_LIBC;
 }
 
 enum lock_origin lock_origin_find(struct wait_probe *probe, const struct backtrace *trace,

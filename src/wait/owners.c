@@ -29,7 +29,7 @@ struct foreign_threads {
 	uint64_t listed_ns;
 	struct foreign_thread {
 		pid_t key, pid, inner_tid;
-	} *by_tid;
+	} * by_tid;
 };
 
 static const struct holder unrecorded = { .owner = OWNER_UNRECORDED };
@@ -88,10 +88,12 @@ static void list_foreign_threads(struct foreign_threads *threads)
 
 		AUTO_ARRAY pid_t *tids = proc_list(AT_FDCWD, SIZE_MAX, "/proc/%d/task", *pid);
 		array_for_each(tid, tids) {
-			struct foreign_thread thread = { *tid, *pid, hmgets(known, *tid).inner_tid };
+			struct foreign_thread thread = { *tid, *pid,
+							 hmgets(known, *tid).inner_tid };
 
 			if (!thread.inner_tid) {
-				AUTO_FREE char *status = proc_read(AT_FDCWD, "/proc/%d/status", *tid);
+				AUTO_FREE char *status =
+					proc_read(AT_FDCWD, "/proc/%d/status", *tid);
 
 				thread.inner_tid = proc_innermost_id(status ?: "", "NSpid", 0);
 			}
@@ -204,7 +206,8 @@ struct holder owner_find(struct wait_probe *probe, const struct lock *lock)
 
 	struct owner_entry entry = hmgets(probe->owners, key);
 	if (!entry.found_ns || host->now_ns - entry.found_ns >= OWNER_LIFETIME_NS) {
-		entry = (struct owner_entry){ key, host->now_ns, own_thread(probe, lock->inner_tid) };
+		entry = (struct owner_entry){ key, host->now_ns,
+					      own_thread(probe, lock->inner_tid) };
 		hmputs(probe->owners, entry);
 	}
 	/* A core file knows nothing of other processes. */

@@ -1,4 +1,5 @@
-/* The descriptors inside poll, select and epoll: a few names, and roughly how many more there are. */
+/* The descriptors inside poll, select and epoll: a few names, and roughly how many more there are.
+ */
 #include "probe.h"
 
 #include "base/containers.h"
@@ -54,7 +55,8 @@ static void add_member(struct poll_set *set, int fd, unsigned events)
 		if (at < EXAMINED)
 			set->first[at] = set->first[at - 1];
 	if (at < EXAMINED)
-		set->first[at] = (struct member){ fd, events & POLLOUT ? PEER_READER : PEER_WRITER };
+		set->first[at] =
+			(struct member){ fd, events & POLLOUT ? PEER_READER : PEER_WRITER };
 }
 
 /* A remote party says more about a wait than a pipe does, or the eventfd that every loop has. */

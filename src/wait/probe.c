@@ -65,7 +65,10 @@ void wait_probe_share(struct wait_probe *probe, struct wait_host *host)
 
 void wait_probe_begin_round(struct wait_probe *probe, uint64_t now_ns)
 {
-	host_begin_round(probe->host, now_ns);
+	/* The first probe to come back starts the next round, and the others join it. */
+	if (probe->round_ns == probe->host->now_ns)
+		host_begin_round(probe->host, now_ns);
+	probe->round_ns = probe->host->now_ns;
 	if (probe->forgotten_ns != probe->host->forgotten_ns) {
 		forget(probe, probe->forgotten_ns);
 		probe->forgotten_ns = probe->host->forgotten_ns;
@@ -116,7 +119,8 @@ static void set_object(struct wait_probe *probe, struct watch_entry *watch,
 	string_id *slot = admit(probe, &probe->host->things, watch, hash_text(label->text),
 				OBJECT_QUOTA, watch->since_ns);
 	watch->is_named &= slot != NULL;
-	wait->object = slot ? intern_once(probe, slot, label->text) : name_family(probe, watch, label);
+	wait->object =
+		slot ? intern_once(probe, slot, label->text) : name_family(probe, watch, label);
 }
 
 static void set_holder(struct wait_probe *probe, struct watch_entry *watch, struct holder holder,
@@ -159,8 +163,8 @@ static void set_lock(struct wait_probe *probe, struct watch_entry *watch, const 
 		location = (struct location){ 0 };
 
 	/* By what lies there, since another library or process may come to have the address. */
-	uint64_t place = location.binary    ? hash_mix(binary_profile_id(location.binary),
-						       location.file_vaddr)
+	uint64_t place = location.binary
+				 ? hash_mix(binary_profile_id(location.binary), location.file_vaddr)
 			 : location.mapping ? location.mapping->inode
 					    : 0;
 	string_id *slot = admit(probe, &probe->host->things, watch,
@@ -171,7 +175,8 @@ static void set_lock(struct wait_probe *probe, struct watch_entry *watch, const 
 		lock_label(lock, &location, &label);
 	watch->is_named = slot;
 	wait->address = slot ? lock->address : 0;
-	wait->object = slot ? intern_once(probe, slot, label.text) : name_family(probe, watch, &label);
+	wait->object =
+		slot ? intern_once(probe, slot, label.text) : name_family(probe, watch, &label);
 }
 
 static void describe_futex(struct wait_probe *probe, struct watch_entry *watch, struct wait *wait)
@@ -205,7 +210,8 @@ static void socket_call_label(struct wait_probe *probe, const struct call *call,
 			      enum wait_kind kind, struct label *label)
 {
 	/* Another thread may have closed it, and the number may be something else's by now. */
-	if (!descriptor_label(probe, call_int(call, 0), PEER_ANY, label) || label->kind != WAIT_SOCKET)
+	if (!descriptor_label(probe, call_int(call, 0), PEER_ANY, label) ||
+	    label->kind != WAIT_SOCKET)
 		label_init(label, kind);
 	label->kind = kind;
 }
@@ -318,12 +324,15 @@ void wait_probe_describe(struct wait_probe *probe, const struct snapshot *snapsh
 {
 	if (!probe->host->now_ns)
 		wait_probe_begin_round(probe, monotonic_ns());
+	if (!probe->host->first_ns)
+		probe->host->first_ns = probe->host->now_ns;
 
 	struct watch_entry watch = {
 		.key = snapshot->tid,
 		.site = site_of(trace),
 		.since_ns = probe->host->now_ns,
-		.call = call_decode(&probe->calls, probe->target, probe->profile, &snapshot->syscall),
+		.call = call_decode(&probe->calls, probe->target, probe->profile,
+				    &snapshot->syscall),
 	};
 	struct call *call = &watch.call;
 

@@ -12,7 +12,7 @@ struct wait_probe {
 	struct profile *profile;
 	struct wait_host *host, *own_host;
 	struct tids *tids;
-	uint64_t forgotten_ns;
+	uint64_t round_ns, forgotten_ns; /* The host's, as it last saw them. */
 	uint64_t network; /* The inode of its network namespace; 0 until it is needed. */
 	bool kernel_refused;
 

@@ -18,8 +18,9 @@ struct socket_row {
 	uint32_t key; /* Its inode. */
 	bool listens;
 	struct endpoint local, remote;
-	uint32_t peer; /* Of a Unix socket: the other end, or the listener that has yet to accept. */
-	char *path;    /* Of a Unix socket; "@name" if abstract. NULL if it has none. */
+	uint32_t
+		peer; /* Of a Unix socket: the other end, or the listener that has yet to accept. */
+	char *path;   /* Of a Unix socket; "@name" if abstract. NULL if it has none. */
 };
 
 struct listener {
@@ -33,7 +34,8 @@ struct socket_table {
 	struct listener *listeners;
 };
 
-/* Replaces the table's contents with those of the namespace of a process, given its /proc folder. */
+/* Replaces the table's contents with those of the namespace of a process, given its /proc folder.
+ */
 void socket_table_load(struct socket_table *table, enum protocol protocol, int proc_fd);
 void socket_table_clear(struct socket_table *table);
 

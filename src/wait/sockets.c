@@ -59,7 +59,8 @@ void sockets_forget(struct wait_host *host, uint64_t unused_since_ns)
 		struct network *network = &host->networks[i];
 
 		hmfree(network->strays);
-		for (int table = 0; network->used_ns < unused_since_ns && table < PROTOCOL_COUNT; table++)
+		for (int table = 0; network->used_ns < unused_since_ns && table < PROTOCOL_COUNT;
+		     table++)
 			socket_table_clear(&network->tables[table]);
 	}
 	KEEP_WHERE(host->networks, network, network->used_ns >= unused_since_ns);
@@ -89,7 +90,7 @@ static enum protocol ask_protocol(const struct target *target, int fd, char *nam
 	snprintf(path, sizeof path, "/proc/%d/fd/%d", target->reader_tid, fd);
 	memset(name, 0, PROTOCOL_NAME_SIZE);
 	if (getxattr(path, "system.sockprotoname", name, PROTOCOL_NAME_SIZE - 1) <= 0)
-		strcpy(name, "socket"); /* NOLINT(*.strcpy): it fits */
+		strcpy(name, "socket");	 /* NOLINT(*.strcpy): it fits */
 	name[strcspn(name, "-")] = '\0'; /* "UNIX-STREAM" */
 	for (char *at = name; *at; at++)
 		*at = (char)tolower((unsigned char)*at);
@@ -194,7 +195,9 @@ static void unix_label(struct wait_probe *probe, struct socket_table *table, str
 		label_add(label, " ");
 		label_add_path(label, peer->path);
 	} else if (row.path) {
-		label_add(label, row.listens ? " listening on " : peer ? " client on " : " bound to ");
+		label_add(label, row.listens ? " listening on "
+				 : peer	     ? " client on "
+					     : " bound to ");
 		label_add_path(label, row.path);
 	} else {
 		label_add(label, peer ? " socket pair" : " socket");
@@ -260,8 +263,9 @@ void socket_label(struct wait_probe *probe, int fd, uint32_t inode, bool with_pe
 {
 	struct network *network = network_of(probe);
 	enum protocol protocol;
-	const struct socket_row *row = find_row(probe, network, inode, &protocol)
-					       ?: discover(probe, network, fd, inode, &protocol, label);
+	const struct socket_row *row =
+		find_row(probe, network, inode, &protocol)
+			?: discover(probe, network, fd, inode, &protocol, label);
 
 	if (!row)
 		return;

@@ -1,1 +1,1 @@
-sources += files('../proc_files.c', '../tids.c')
+sources += files('../proc_files.c', '../thread_descriptor.c', '../tids.c', 'contents.c', 'core.c')
