@@ -38,6 +38,15 @@ foreach name : [
 endforeach
 
 subdir('src')
+wallprof = executable(
+  'wallprof',
+  app_sources,
+  c_args: warnings,
+  dependencies: core,
+  link_args: static ? ['-static'] : [],
+  install: true,
+)
+
 subdir('man')
 subdir('packaging')
 if get_option('tests')

@@ -1,0 +1,2 @@
+tests = ['failures', 'runs']
+targets = ['undumpable']

@@ -1,0 +1,2 @@
+tests = ['interrupted', 'unnoticed']
+targets = ['blocked_calls', 'churn', 'gaps', 'reexec', 'signals', 'streaming']

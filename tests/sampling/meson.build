@@ -1,0 +1,2 @@
+tests = ['ladder', 'ledger', 'proc_text', 'shares']
+targets = ['crowd', 'far_stacks', 'sandbox', 'shares']

@@ -1,0 +1,107 @@
+/* Each rung of the capture ladder, and the next one standing in when it is not to be had. */
+#include "support/modes.h"
+
+TEST(stacks_stay_right)
+{
+	struct child target = target_start("exec $TARGETS/crowd 2 1");
+
+	await_threads(target.pid, "S", 3);
+	char *folded = run_ok("$TARGETS/sandbox %s $WALLPROF -f folded -n 40 -s 2 %d",
+			      (char *)*state, target.pid);
+	assert_int_equal(folded_samples(folded, "start_thread idle_outer idle_inner"), 80);
+	assert_int_equal(folded_samples(folded, "start_thread busy_outer"), 40);
+	assert_int_equal(folded_samples(folded, "_start main"), 40);
+	assert_int_equal(child_finish(&target).status, 0);
+}
+
+#define WITHOUT(what)                                                                  \
+	{                                                                              \
+		"stacks_stay_right_without_" what, stacks_stay_right, NULL, NULL, what \
+	}
+
+TEST(without_the_syscall_file_no_sleeper_is_harmed)
+{
+	struct child target = target_start("exec $TARGETS/blocked_calls");
+
+	await_threads(target.pid, "S", 8);
+	char *folded =
+		run_ok("$TARGETS/sandbox syscall $WALLPROF -f folded -n 40 -s 2 %d", target.pid);
+	assert_string_equal(child_finish(&target).out, "eintr=0 short=0\n");
+	assert_int_equal(folded_samples(folded, ""), 8 * 40);
+}
+
+TEST(a_sleeper_that_had_to_be_stopped_is_not_stopped_each_round)
+{
+	struct child target = target_start("exec $TARGETS/crowd 1");
+	const char *count = text("cat /proc/%d/task/*/status | awk '/^voluntary/ { n += $2 } "
+				 "END { print n }'",
+				 target.pid);
+
+	await_blocked(target.pid);
+	long before = atol(run_ok("%s", count));
+	run_ok("$TARGETS/sandbox syscall $WALLPROF -n 200 -s 1 %d", target.pid);
+	assert_in_range(atol(run_ok("%s", count)) - before, 2, 12);
+	child_kill(&target);
+}
+
+TEST(more_threads_than_descriptors)
+{
+	struct child target = target_start("exec $TARGETS/crowd 500 1");
+
+	await_threads(target.pid, "S", 501);
+	char *folded = run_ok("ulimit -n 128; %s -f folded -n 5 %d", (char *)*state, target.pid);
+	assert_int_equal(folded_samples(folded, "idle_outer idle_inner"), 2500);
+	assert_int_equal(folded_samples(folded, "busy_outer"), 5);
+	child_kill(&target);
+}
+
+static char *profile_far_stack(const char *wallprof, const char *kind, int rounds)
+{
+	struct child target = target_start("exec $TARGETS/far_stacks %s", kind);
+	char *folded = run_ok("%s -f folded -n %d -s 2 %d", wallprof, rounds, target.pid);
+
+	child_kill(&target);
+	return folded;
+}
+
+TEST(a_running_thread_10000_frames_deep)
+{
+	assert_stack(profile_far_stack(*state, "deep", 30), "start_thread deep_root recurse spin");
+}
+
+TEST(a_running_thread_on_a_signal_stack)
+{
+	char *folded = profile_far_stack(*state, "alternate", 50);
+
+	assert_in_range(folded_samples(folded, "start_thread signalled_root on_signal spin"), 45,
+			50);
+}
+
+TEST(a_far_caller_is_never_read_from_another_moment)
+{
+	char *folded = profile_far_stack(*state, "switching", 1000);
+
+	assert_stack(folded, "switching_root left huge_frame leaf_of_left");
+	assert_no_stack(folded, "left leaf_of_right");
+	assert_no_stack(folded, "right leaf_of_left");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		WITHOUT("schedstat"),
+		WITHOUT("syscall"),
+		WITHOUT("map_files"),
+		WITHOUT("perf_event_open"),
+		WITHOUT("process_vm_readv"),
+		WITHOUT("schedstat,syscall,map_files,perf_event_open,process_vm_readv,pidfd_open"),
+		cmocka_unit_test(without_the_syscall_file_no_sleeper_is_harmed),
+		cmocka_unit_test(a_sleeper_that_had_to_be_stopped_is_not_stopped_each_round),
+		IN_BOTH_MODES(more_threads_than_descriptors),
+		IN_BOTH_MODES(a_running_thread_10000_frames_deep),
+		IN_BOTH_MODES(a_running_thread_on_a_signal_stack),
+		IN_BOTH_MODES(a_far_caller_is_never_read_from_another_moment),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
