@@ -1,0 +1,2 @@
+tests = ['manual']
+helpers = files('../views/terminal.c')

@@ -1,0 +1,3 @@
+tests = ['page', 'top']
+targets = ['tangle']
+helpers = files('terminal.c')

@@ -9,9 +9,7 @@ const MIN_CELL_PIXELS = 3;
 const MAX_ROWS = 250;
 /** Of a stretch of frames with no branch, this many are drawn at each end. */
 const STRETCH_END_ROWS = 30;
-/** A bundle of narrow siblings has at least this many, which fit across the page once zoomed to. */
-const BUNDLE_SIBLINGS = 200;
-/** And it is wide enough for its caption. */
+/** A bundle of narrow siblings is wide enough for its caption. */
 const BUNDLE_PIXELS = 90;
 /** Of the callers of the box that was zoomed to, this many are drawn below the root. */
 const ANCESTOR_ROWS = 4;
@@ -61,16 +59,17 @@ function bundle(siblings) {
 /**
  * Bundles the siblings that are too narrow to draw, since a gap would read as time in their caller.
  * @param {Box[]} narrow
- * @param {number} minTotal
- * @param {number} perPixel
+ * @param {Scale} scale
  */
-function bundles(narrow, minTotal, perPixel) {
+function bundles(narrow, { pixels, perPixel }) {
+	// Once a bundle is zoomed to, so many fit across the graph with room to spare.
+	const enough = pixels / (2 * MIN_CELL_PIXELS);
 	const made = [];
 	for (let from = 0, to = 1, total = 0; to <= narrow.length; to++) {
 		total += narrow[to - 1].total;
-		const full = to - from >= BUNDLE_SIBLINGS && total >= BUNDLE_PIXELS * perPixel;
+		const full = to - from >= enough && total >= BUNDLE_PIXELS * perPixel;
 		if (!full && to < narrow.length) continue;
-		if (total >= minTotal) made.push(bundle(narrow.slice(from, to)));
+		if (total >= MIN_CELL_PIXELS * perPixel) made.push(bundle(narrow.slice(from, to)));
 		from = to;
 		total = 0;
 	}
@@ -105,33 +104,34 @@ function addStretch(parent, stretch, names) {
 }
 
 /**
- * Adds the cells below `top` that are at least `minTotal` wide. Returns whether they were few enough.
+ * Adds the cells below `top`. Those narrower than `openPixels` get one cell for all their children.
+ * Returns whether they were few enough.
  * @param {Cell} top
- * @param {number} minTotal
- * @param {number} perPixel
+ * @param {number} openPixels
+ * @param {Scale} scale
  * @param {string[]} names
  */
-function addDescendants(top, minTotal, perPixel, names) {
+function addDescendants(top, openPixels, scale, names) {
 	const queue = [{ cell: top, rows: 0 }];
+	/** @param {Box} box */
+	const isOpen = (box) => box.total >= openPixels * scale.perPixel;
 	let count = 0;
 	for (const { cell, rows } of queue) {
 		const children = cell.box.children();
-		if (children.length && rows >= MAX_ROWS) {
-			const rest = { ...bundle(children), caption: "… deeper frames" };
-			addCell(cell, rest, [], names);
+		if (cell !== top && (rows >= MAX_ROWS || !isOpen(cell.box))) {
+			if (children.length) addCell(cell, { ...bundle(children), caption: "…" }, [], names);
+			count++;
 			continue;
 		}
-		const wide = children.filter((box) => box.total >= minTotal);
+		const wide = children.filter((box) => box.total >= MIN_CELL_PIXELS * scale.perPixel);
 		for (const box of wide) {
-			const stretch = stretchFrom(box);
+			const stretch = isOpen(box) ? stretchFrom(box) : [box];
 			const added = Math.min(stretch.length, 3 * STRETCH_END_ROWS);
-			if ((count += added) > MAX_CELLS) return false;
 			queue.push({ cell: addStretch(cell, stretch, names), rows: rows + added });
+			count += added;
 		}
-		for (const box of bundles(children.slice(wide.length), minTotal, perPixel)) {
-			addCell(cell, box, [], names);
-			count++;
-		}
+		for (const box of bundles(children.slice(wide.length), scale)) addCell(cell, box, [], names);
+		if (count > MAX_CELLS && openPixels <= scale.pixels) return false;
 	}
 	return true;
 }
@@ -153,8 +153,7 @@ function chooseCells(path, pixels, names) {
 		top = addCell(top, path[i], i === firstDrawn ? path.slice(1, i) : [], names);
 	}
 
-	const perPixel = focus.total / pixels;
-	for (let least = MIN_CELL_PIXELS; !addDescendants(top, least * perPixel, perPixel, names); least *= 1.5)
-		top.children = [];
+	const scale = { pixels, perPixel: focus.total / pixels };
+	for (let open = MIN_CELL_PIXELS; !addDescendants(top, open, scale, names); open *= 1.5) top.children = [];
 	return root;
 }

@@ -88,6 +88,12 @@ interface Cell {
 	ancestor?: boolean;
 }
 
+/** The graph's width, and the weight that one pixel of it stands for. */
+interface Scale {
+	pixels: number;
+	perPixel: number;
+}
+
 /** How a page colours and describes its boxes. */
 interface Palette {
 	fill: (box: Box) => string;
