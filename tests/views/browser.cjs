@@ -21,13 +21,14 @@ async function expectWidths(page, expected) {
 }
 
 async function expectThat(page, test, argument) {
-	for (const end = Date.now() + 60000; !(await page.evaluate(test, argument)); ) {
+	for (const end = Date.now() + 60000; !(await page.evaluate(test, argument));) {
 		assert.ok(Date.now() < end, `never true: ${JSON.stringify(argument) ?? test}`);
 		await page.evaluate(() => new Promise(requestAnimationFrame));
 	}
 }
 
-const expectText = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
+const expectText = (page, selector, hasText) =>
+	page.locator(selector, { hasText }).first().waitFor();
 
 /** The red, green and blue that a frame is filled with. */
 const fillOf = (page, name) =>
@@ -56,7 +57,11 @@ const checks = {
 		await page.keyboard.press("Escape");
 		await expectWidths(page, { commit: 20 });
 
-		for (const [text, share] of [["MEMCPY", "80.0%"], ["parse|fsync", "50.0%"], ["int>(", "50.0%"]]) {
+		for (const [text, share] of [
+			["MEMCPY", "80.0%"],
+			["parse|fsync", "50.0%"],
+			["int>(", "50.0%"],
+		]) {
 			await page.fill("#search", text);
 			await expectText(page, "#found", share);
 		}
@@ -96,7 +101,11 @@ const checks = {
 
 	async policy(page, problems) {
 		const refused = await page.evaluate(async () => {
-			const fails = (work) => (async () => work())().then(() => false, () => true);
+			const fails = (work) =>
+				(async () => work())().then(
+					() => false,
+					() => true,
+				);
 			return [
 				await fails(() => (document.body.innerHTML = "<b>")),
 				await fails(() => (document.createElement("script").text = "1")),
@@ -184,14 +193,18 @@ async function check(browser, name) {
 	} catch (error) {
 		problems.push(error.stack);
 	}
-	if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
+	if (process.env.SCREENSHOTS)
+		await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
 	await page.close();
 	return problems.join(" ").replace(/\s+/g, " ") || "ok";
 }
 
 async function main() {
 	const executablePath = execSync("command -v chromium", { encoding: "utf8" }).trim();
-	const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+	const browser = await chromium.launch({
+		executablePath,
+		args: ["--disable-gpu", "--disable-quic"],
+	});
 	for await (const name of createInterface(process.stdin)) console.log(await check(browser, name));
 	await browser.close();
 }

@@ -213,9 +213,11 @@ TEST(folded_text_becomes_a_page)
 	check_page("folded");
 }
 
-TEST(the_scripts_match_their_types)
+TEST(the_scripts_match_their_types_and_are_formatted)
 {
-	run_ok("$SOURCE/.cache/views/node_modules/.bin/tsc -p $SOURCE/src/report/html/page");
+	run_ok("PATH=$SOURCE/.cache/views/node_modules/.bin:$PATH; cd "
+	       "$SOURCE/src/report/html/page; "
+	       "tsc && prettier --check --use-tabs --print-width 100 *.js *.ts *.css");
 }
 
 static int start_browser(void **state __attribute__((unused)))
@@ -244,7 +246,7 @@ int main(void)
 		cmocka_unit_test(a_diff_shows_what_grew_and_shrank),
 		cmocka_unit_test(a_real_deadlock_leads_the_page),
 		cmocka_unit_test(folded_text_becomes_a_page),
-		cmocka_unit_test(the_scripts_match_their_types),
+		cmocka_unit_test(the_scripts_match_their_types_and_are_formatted),
 	};
 
 	return cmocka_run_group_tests(tests, start_browser, stop_browser);

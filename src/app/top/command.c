@@ -173,7 +173,12 @@ static void run(struct top *top, struct outputs *outputs)
 		case SESSION_INPUT:
 			going = read_input(top);
 			break;
-		default:
+		case SESSION_SUSPEND:
+			terminal_close();
+			session_suspend(top->session);
+			going = read_input(top);
+			break;
+		case SESSION_OVER:
 			going = false;
 			break;
 		}
@@ -186,8 +191,10 @@ static bool show(struct top *top, struct outputs *outputs, struct error *error)
 		return false;
 	take_recent(top);
 	run(top, outputs);
-	session_finish(top->session);
 	terminal_close();
+	if (session_targets_ended(top->session))
+		diagnostic("the target has ended");
+	session_finish(top->session);
 	recent_deinit(&top->recent);
 	free(top->screen.message);
 	return true;

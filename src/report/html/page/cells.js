@@ -94,7 +94,8 @@ function stretchFrom(box) {
  */
 function addStretch(parent, stretch, names) {
 	const end = STRETCH_END_ROWS;
-	if (stretch.length <= 3 * end) return stretch.reduce((at, box) => addCell(at, box, [], names), parent);
+	if (stretch.length <= 3 * end)
+		return stretch.reduce((at, box) => addCell(at, box, [], names), parent);
 
 	const [first, ...hidden] = stretch.slice(end, -end);
 	const gap = { ...first, caption: `… ${formatCount(hidden.length + 1)} frames …` };
@@ -154,6 +155,7 @@ function chooseCells(path, pixels, names) {
 	}
 
 	const scale = { pixels, perPixel: focus.total / pixels };
-	for (let open = MIN_CELL_PIXELS; !addDescendants(top, open, scale, names); open *= 1.5) top.children = [];
+	for (let open = MIN_CELL_PIXELS; !addDescendants(top, open, scale, names); open *= 1.5)
+		top.children = [];
 	return root;
 }

@@ -57,7 +57,9 @@ class FlameGraph {
 			event.preventDefault();
 			search.select();
 		});
-		new ResizeObserver(() => this.path.length && this.width !== graph.clientWidth && this.draw()).observe(graph);
+		new ResizeObserver(
+			() => this.path.length && this.width !== graph.clientWidth && this.draw(),
+		).observe(graph);
 	}
 
 	/** @param {Float64Array} weights Average threads at each place. */
@@ -98,7 +100,10 @@ class FlameGraph {
 		const kept = this.weights.map((weight, place) => (through[place] ? weight : 0));
 		/** @param {Float64Array} weights */
 		const total = (weights) =>
-			weights.reduce((sum, weight, place) => (this.shown[placeChannels[place]] ? sum + weight : sum), 0);
+			weights.reduce(
+				(sum, weight, place) => (this.shown[placeChannels[place]] ? sum + weight : sum),
+				0,
+			);
 		const share = total(kept) / total(this.weights);
 		byId("found").textContent = share ? `${formatPercent(share)} of samples` : "no match";
 		return inputById("only-found").checked ? kept : this.weights;

@@ -9,7 +9,10 @@ const OPEN_NOTES = 3;
  */
 function showRun(stacks, run) {
 	/** @type {FlameGraph} */
-	const graph = new FlameGraph(stacks, statePalette(stacks.data, () => graph.shown));
+	const graph = new FlameGraph(
+		stacks,
+		statePalette(stacks.data, () => graph.shown),
+	);
 	const choice = new Choice(stacks.data, run);
 	const timeline = new Timeline(stacks, choice);
 	const showChoice = () => graph.show(choice.weights());
@@ -27,7 +30,11 @@ function main() {
 	document.body.className = data.run ? "run" : "diff";
 	byId("title").textContent = data.title;
 	byId("facts").append(...data.facts.map((fact) => element("span", "", fact)));
-	appendFolded(byId("notes"), data.notes.map((note) => element("p", "", note)), OPEN_NOTES);
+	appendFolded(
+		byId("notes"),
+		data.notes.map((note) => element("p", "", note)),
+		OPEN_NOTES,
+	);
 	if (data.run) showRun(stacks, data.run);
 	else new FlameGraph(stacks, diffPalette(data)).show(Float64Array.from(data.placeWeights));
 }

@@ -20,14 +20,19 @@ function statePalette({ channels, unit }, shown) {
 	/** @param {Box} box */
 	const states = (box) =>
 		channels
-			.map((name, channel) => ({ name, share: shown()[channel] ? box.weights[channel] / box.total : 0 }))
+			.map((name, channel) => ({
+				name,
+				share: shown()[channel] ? box.weights[channel] / box.total : 0,
+			}))
 			.filter((state) => state.share > 0)
 			.sort((a, b) => b.share - a.share);
 	return {
 		fill: (box) => channelColour(states(box)[0].name),
 		stripe(box) {
 			let end = 0;
-			const stops = states(box).map(({ name, share }) => `${channelColour(name)} 0 ${(end += 100 * share)}%`);
+			const stops = states(box).map(
+				({ name, share }) => `${channelColour(name)} 0 ${(end += 100 * share)}%`,
+			);
 			return stops.length > 1 ? `linear-gradient(to right, ${stops.join()})` : "none";
 		},
 		describe: (box, root) => [

@@ -106,7 +106,10 @@ class Stacks {
 				return Array.from(callers, ([caller, group]) => boxOf(caller, group));
 			});
 		};
-		return boxOf(-1, [...weights.keys()].filter((place) => weights[place] > 0));
+		return boxOf(
+			-1,
+			[...weights.keys()].filter((place) => weights[place] > 0),
+		);
 	}
 }
 

@@ -15,7 +15,10 @@ class Timeline {
 		this.stacks = stacks;
 		this.choice = choice;
 		this.run = choice.run;
-		this.durationUs = this.run.threads.reduce((most, thread) => Math.max(most, thread.durationUs), 1);
+		this.durationUs = this.run.threads.reduce(
+			(most, thread) => Math.max(most, thread.durationUs),
+			1,
+		);
 		this.scale = d3.scaleLinear([0, this.durationUs], [0, 1]);
 		this.brush = d3.brushX().on("brush end", this.brushed.bind(this));
 		/** The row that was last clicked, where a Shift-click's range starts. */
@@ -52,21 +55,29 @@ class Timeline {
 	 */
 	showOnly(threads) {
 		inputById("thread-filter").value = "";
-		this.choice.change({ listed: this.choice.listed === threads ? this.choice.all : threads, picked: new Set() });
+		this.choice.change({
+			listed: this.choice.listed === threads ? this.choice.all : threads,
+			picked: new Set(),
+		});
 	}
 
 	/** @param {Interval} interval */
 	showTime(interval) {
 		const width = byId("axis").clientWidth;
 		this.scale.domain(interval).range([0, width]);
-		const axis = d3.axisTop(this.scale).ticks(width / 110).tickSizeOuter(0);
+		const axis = d3
+			.axisTop(this.scale)
+			.ticks(width / 110)
+			.tickSizeOuter(0);
 		d3.select("#axis g").call(axis.tickFormat(formatDuration));
 		this.brush.extent([
 			[0, 0],
 			[width, VISIBLE_ROWS * ROW_HEIGHT],
 		]);
 		if (this.run.timed)
-			d3.select("#brush g").call(this.brush).call(this.brush.move, this.choice.range?.map(this.scale));
+			d3.select("#brush g")
+				.call(this.brush)
+				.call(this.brush.move, this.choice.range?.map(this.scale));
 		this.draw();
 	}
 
@@ -74,7 +85,9 @@ class Timeline {
 	brushed({ selection, sourceEvent }) {
 		if (!sourceEvent) return;
 		const wide = selection && selection[1] > selection[0];
-		this.choice.change({ range: wide ? /** @type {Interval} */ (selection.map(this.scale.invert)) : null });
+		this.choice.change({
+			range: wide ? /** @type {Interval} */ (selection.map(this.scale.invert)) : null,
+		});
 	}
 
 	firstRow() {
@@ -100,7 +113,9 @@ class Timeline {
 		const all = this.run.threads.length;
 		const [from, to] = this.scale.domain();
 		const threads = count < all ? `${formatCount(count)} of ${formatCount(all)}` : formatCount(all);
-		const time = range ? `, ${formatDuration(range[1] - range[0])} from ${this.clock(range[0])}` : "";
+		const time = range
+			? `, ${formatDuration(range[1] - range[0])} from ${this.clock(range[0])}`
+			: "";
 		byId("chosen").textContent = `${threads} thread${all === 1 ? "" : "s"}${time}`;
 		byId("magnify").hidden = !range;
 		byId("reset").hidden = count === all && !range && to - from === this.durationUs;
@@ -151,7 +166,9 @@ class Timeline {
 		const canvas = /** @type {HTMLCanvasElement} */ (byId("lanes"));
 		const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 		const style = getComputedStyle(canvas);
-		const colours = this.stacks.data.channels.map((name) => style.getPropertyValue(channelProperty(name)));
+		const colours = this.stacks.data.channels.map((name) =>
+			style.getPropertyValue(channelProperty(name)),
+		);
 		const { picked } = this.choice;
 		canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
 		canvas.height = Math.round(height * devicePixelRatio);
@@ -194,7 +211,8 @@ class Timeline {
 		// Spans overlap in a long recording: tell of the one with the most samples.
 		let best = { length: 0, place: 0, samples: 0 };
 		visitSpans(thread, [0, Infinity], (start, end, place, samples) => {
-			if (start <= us && us < end && samples > best.samples) best = { length: end - start, place, samples };
+			if (start <= us && us < end && samples > best.samples)
+				best = { length: end - start, place, samples };
 		});
 		if (!best.samples) return;
 		const { channels, placeChannels, waits, placeWaits } = this.stacks.data;
