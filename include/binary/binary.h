@@ -41,6 +41,7 @@ struct symbol {
 	const char *name; /* As in the file: mangled and unescaped. It lasts as long as the set. */
 	uint64_t file_vaddr;
 	uint64_t size;
+	bool is_plain; /* Its name must not be demangled, as in Go. */
 };
 
 /* The function, or the data object, whose extent covers an address. */

@@ -68,7 +68,7 @@ static uint64_t address_encoding(const struct image *image, const Dwarf_CIE *cie
 }
 
 static bool decode_range(struct cfi_section *section, const Dwarf_CFI_Entry *entry,
-			 struct cfi_range *range)
+			 struct range *range)
 {
 	Dwarf_CFI_Entry cie;
 	Dwarf_Off next;
@@ -90,7 +90,7 @@ static bool decode_range(struct cfi_section *section, const Dwarf_CFI_Entry *ent
 	return range->start && range->start < range->end;
 }
 
-bool cfi_range_from_header(const struct image *image, uint64_t file_vaddr, struct cfi_range *range)
+bool cfi_range_from_header(const struct image *image, uint64_t file_vaddr, struct range *range)
 {
 	/* A version and three encodings. Every linker writes these. */
 	static const uint8_t usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
@@ -121,12 +121,7 @@ bool cfi_range_from_header(const struct image *image, uint64_t file_vaddr, struc
 	       file_vaddr < range->end;
 }
 
-static int compare_ranges(const void *a, const void *b)
-{
-	return COMPARE(((const struct cfi_range *)a)->start, ((const struct cfi_range *)b)->start);
-}
-
-void cfi_ranges_collect(struct cfi_range **ranges, const struct image *image, struct bytes bytes,
+void cfi_ranges_collect(struct range **ranges, const struct image *image, struct bytes bytes,
 			uint64_t section_vaddr, bool is_eh_frame)
 {
 	struct cfi_section section = cfi_section(image, bytes, section_vaddr, is_eh_frame);
@@ -135,29 +130,10 @@ void cfi_ranges_collect(struct cfi_range **ranges, const struct image *image, st
 
 	for (int i = 0; i < MAX_ENTRIES && read_entry(&section, offset, &offset, &entry) == 0;
 	     i++) {
-		struct cfi_range range;
+		struct range range = { 0 };
 
 		if (decode_range(&section, &entry, &range))
 			arrput(*ranges, range);
 	}
-	array_sort(*ranges, compare_ranges);
-}
-
-static int compare_address(const void *address, const void *element)
-{
-	const struct cfi_range *range = element;
-	uint64_t file_vaddr = *(const uint64_t *)address;
-
-	return file_vaddr < range->start ? -1 : file_vaddr >= range->end;
-}
-
-bool cfi_ranges_find(const struct cfi_range *ranges, uint64_t file_vaddr, struct cfi_range *range)
-{
-	const struct cfi_range *found = ranges ? bsearch(&file_vaddr, ranges, arrlenu(ranges),
-							 sizeof *ranges, compare_address)
-					       : NULL;
-
-	if (found)
-		*range = *found;
-	return found;
+	ranges_sort(*ranges);
 }

@@ -2,16 +2,11 @@
 #pragma once
 
 #include "image.h"
-
-struct cfi_range {
-	uint64_t start, end;
-};
+#include "ranges.h"
 
 /* Through the search table in .eh_frame_hdr. */
-bool cfi_range_from_header(const struct image *image, uint64_t file_vaddr, struct cfi_range *range);
+bool cfi_range_from_header(const struct image *image, uint64_t file_vaddr, struct range *range);
 
 /* Adds every range of a section to a vector, which it leaves sorted. */
-void cfi_ranges_collect(struct cfi_range **ranges, const struct image *image, struct bytes section,
+void cfi_ranges_collect(struct range **ranges, const struct image *image, struct bytes section,
 			uint64_t section_vaddr, bool is_eh_frame);
-
-bool cfi_ranges_find(const struct cfi_range *ranges, uint64_t file_vaddr, struct cfi_range *range);

@@ -1,6 +1,7 @@
 #include "debug_file.h"
 
 #include "base/containers.h"
+#include "dwarf_view.h"
 #include "notes.h"
 
 #include <fcntl.h>
@@ -29,9 +30,9 @@ void debug_query_read_link(struct debug_query *query, const struct image *image)
 
 static bool belongs(const struct image *image, const struct debug_query *query)
 {
-	if (!image_section_of_type(image, SHT_SYMTAB) && !image_section(image, ".debug_str") &&
-	    !image_section(image, ".debug_info") && !image_section(image, ".debug_frame") &&
-	    !image_section(image, ".gopclntab"))
+	/* A stripped copy has the right build ID too, and nothing to add. */
+	if (!image_section_of_type(image, SHT_SYMTAB) && !dwarf_section(image, "info") &&
+	    !dwarf_section(image, "str") && !dwarf_section(image, "frame"))
 		return false;
 	if (query->build_id[0] && image->layout.build_id[0])
 		return strcmp(query->build_id, image->layout.build_id) == 0;

@@ -1,5 +1,6 @@
 /* A binary's call frame information. */
 #include "base/containers.h"
+#include "go_table.h"
 #include "internal.h"
 
 Dwarf_CFI *binary_eh_frame(struct binary *binary)
@@ -9,18 +10,11 @@ Dwarf_CFI *binary_eh_frame(struct binary *binary)
 	return binary->eh_frame;
 }
 
-/* The image that holds .debug_frame; or NULL. */
-static struct image *debug_frame_image(const struct binary *binary)
-{
-	if (dwarf_section(binary->image, "frame"))
-		return binary->image;
-	return binary->debug && dwarf_section(binary->debug, "frame") ? binary->debug : NULL;
-}
-
 Dwarf_CFI *binary_debug_frame(struct binary *binary)
 {
-	if (first_try(&binary->tried.debug_frame) && debug_frame_image(binary))
-		binary->debug_frame = dwarf_view_open(debug_frame_image(binary), DWARF_FOR_FRAMES);
+	if (first_try(&binary->tried.debug_frame) && binary_dwarf_image(binary, "frame"))
+		binary->debug_frame =
+			dwarf_view_open(binary_dwarf_image(binary, "frame"), DWARF_FOR_FRAMES);
 	return dwarf_getcfi(binary->debug_frame.dwarf);
 }
 
@@ -34,7 +28,7 @@ static void collect_ranges(struct binary *binary)
 	if (!binary_debug_frame(binary))
 		return;
 
-	const struct image *image = debug_frame_image(binary);
+	const struct image *image = binary_dwarf_image(binary, "frame");
 	section = image ? dwarf_section(image, "frame") : NULL;
 	Elf_Data *data = section ? elf_getdata(section->handle, NULL) : NULL;
 	if (data)
@@ -42,11 +36,21 @@ static void collect_ranges(struct binary *binary)
 				   (struct bytes){ data->d_buf, data->d_size }, 0, false);
 }
 
-bool binary_cfi_range(struct binary *binary, uint64_t file_vaddr, struct cfi_range *range)
+bool binary_cfi_range(struct binary *binary, uint64_t file_vaddr, struct range *range)
 {
 	if (cfi_range_from_header(binary->image, file_vaddr, range))
 		return true;
 	if (first_try(&binary->tried.ranges))
 		collect_ranges(binary);
-	return cfi_ranges_find(binary->ranges, file_vaddr, range);
+
+	const struct range *found = ranges_find(binary->ranges, file_vaddr);
+	if (found)
+		*range = *found;
+	return found;
+}
+
+bool binary_go_frame(struct binary *binary, uint64_t file_vaddr, struct go_frame *frame)
+{
+	return binary_go_table(binary) &&
+	       go_table_frame(binary_go_table(binary), file_vaddr, frame);
 }

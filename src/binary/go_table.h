@@ -1,17 +1,11 @@
-/* The table in which Go 1.16 and later describe their functions (.gopclntab). It is never stripped.
- */
+/* What Go 1.16 and later record of their functions, in a table that is never stripped. */
 #pragma once
 
 #include "binary/source.h"
-#include "image.h"
-
-struct go_table;
-
-/* NULL if the image has none. The image must outlive it; release it with free(). */
-struct go_table *go_table_open(const struct image *image);
+#include "go_header.h"
 
 bool go_table_function(const struct go_table *table, uint64_t file_vaddr, struct symbol *symbol);
 bool go_table_frame(const struct go_table *table, uint64_t file_vaddr, struct go_frame *frame);
 
-/* As `binary_source_lines`, into an empty vector. */
-void go_table_lines(const struct go_table *table, uint64_t file_vaddr, struct source_line **lines);
+/* Appends the functions at an address to a vector, innermost first. */
+void go_table_lines(struct go_table *table, uint64_t file_vaddr, struct source_line **lines);

@@ -4,6 +4,7 @@
 #include "notes.h"
 
 #include <errno.h>
+#include <lzma.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -105,12 +106,12 @@ static void read_sections(struct image *image)
 		section->name = bytes_string(image->sections[names].bytes, section->header.sh_name);
 }
 
-static size_t checksum(struct bytes bytes)
+static uint64_t checksum(struct bytes bytes)
 {
 	size_t tail = MIN(bytes.size, TAIL_SIZE);
-	size_t head = stbds_hash_bytes((void *)bytes.data, MIN(bytes.size, ELF_HEAD_SIZE), 0);
+	uint64_t head = lzma_crc64(bytes.data, MIN(bytes.size, ELF_HEAD_SIZE), 0);
 
-	return stbds_hash_bytes((void *)(bytes.data + bytes.size - tail), tail, head);
+	return lzma_crc64(bytes.data + bytes.size - tail, tail, head);
 }
 
 /* Takes over a reservation. */

@@ -20,7 +20,7 @@ struct image {
 	Elf *elf;
 	struct section *sections; /* An stb_ds vector, by index. */
 	uint64_t bias;		  /* Of a copy from memory, whose pointers have been relocated. */
-	size_t checksum;
+	uint64_t checksum;
 };
 
 /*

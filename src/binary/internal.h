@@ -4,7 +4,9 @@
 #include "binary/loader.h"
 #include "binary/source.h"
 #include "cfi_ranges.h"
+#include "debuginfod.h"
 #include "dwarf_view.h"
+#include "go_header.h"
 #include "symbol_table.h"
 
 struct binary_entry {
@@ -17,7 +19,7 @@ struct binary_set {
 	struct debug_search search;
 	struct binary_entry *by_key; /* An stb_ds map. */
 	struct binary **by_id;	     /* An stb_ds vector, with gaps. */
-	bool debuginfod_gave_up;
+	struct debuginfod debuginfod;
 };
 
 enum { TABLE_DYNAMIC, TABLE_FULL, TABLE_DEBUG, TABLE_EMBEDDED, TABLE_COUNT };
@@ -39,8 +41,9 @@ struct binary {
 	} tried;
 	Dwarf_CFI *eh_frame;
 	struct dwarf_view debug_frame;
-	struct cfi_range *ranges; /* Those that .eh_frame_hdr does not list. */
-	struct go_table *go;
+	struct range *ranges; /* Those that .eh_frame_hdr does not list. */
+	bool has_go;
+	struct go_table go;
 	struct dwarf_lines *lines;
 };
 
@@ -54,4 +57,13 @@ static inline bool first_try(bool *tried)
 }
 
 /* The range of call frame information around an address. */
-bool binary_cfi_range(struct binary *binary, uint64_t file_vaddr, struct cfi_range *range);
+bool binary_cfi_range(struct binary *binary, uint64_t file_vaddr, struct range *range);
+
+/* NULL unless the binary holds Go. */
+struct go_table *binary_go_table(struct binary *binary);
+
+/* Whichever of its images holds .debug_SECTION; or NULL. */
+struct image *binary_dwarf_image(const struct binary *binary, const char *section);
+
+/* With --debuginfod, fetches the file that its DWARF shares with others, if that is missing. */
+void binary_fetch_shared_file(struct binary *binary);

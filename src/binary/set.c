@@ -1,6 +1,7 @@
 /* The life of binaries: joining the set, finding their debug files, and release. */
 #include "base/containers.h"
 #include "debug_file.h"
+#include "dwarf_lines.h"
 #include "internal.h"
 
 struct binary_set *binary_set_create(struct profile *profile, const struct debug_search *search)
@@ -11,12 +12,13 @@ struct binary_set *binary_set_create(struct profile *profile, const struct debug
 	set->profile = profile;
 	if (search)
 		set->search = *search;
+	set->debuginfod = (struct debuginfod){ profile, set->search.debuginfod };
 	return set;
 }
 
 static void binary_destroy(struct binary *binary)
 {
-	free(binary->go);
+	dwarf_lines_destroy(binary->lines);
 	arrfree(binary->ranges);
 	dwarf_view_close(&binary->debug_frame);
 	dwarf_cfi_end(binary->eh_frame);
@@ -128,6 +130,41 @@ struct binary *binary_set_add_memory(struct binary_set *set, const struct binary
 	struct image *image = image_from_memory(memory, origin->layout, bias);
 
 	return image ? add_image(set, origin, image) : NULL;
+}
+
+struct binary *binary_set_add_recorded(struct binary_set *set, binary_id id)
+{
+	const struct profile_binary *recorded = &set->profile->binaries[id];
+	struct debug_query query = { .build_id = profile_string(set->profile, recorded->build_id),
+				     .path = profile_string(set->profile, recorded->path) };
+
+	/* It goes into paths and a command line. */
+	if (!query.build_id[0] || query.build_id[strspn(query.build_id, "0123456789abcdef")])
+		return NULL;
+
+	struct image *image = debug_file_find(&set->search, &query)
+		?: debug_file_open(query.path, query.build_id)
+		?: debuginfod_fetch(&set->debuginfod, query.build_id);
+	return image ? binary_create(set, id, image, query) : NULL;
+}
+
+bool binary_fetch_debug_file(struct binary *binary)
+{
+	if (!first_try(&binary->tried.fetch) || binary->debug ||
+	    dwarf_section(binary->image, "info"))
+		return false;
+	attach_debug_file(
+		binary, debuginfod_fetch(&binary->set->debuginfod, binary->image->layout.build_id));
+	binary->tried.lines = false;
+	return binary->debug;
+}
+
+void binary_fetch_shared_file(struct binary *binary)
+{
+	char build_id[2 * BUILD_ID_MAX + 1];
+
+	if (!binary->shared && debug_file_shared_id(binary->debug ?: binary->image, build_id))
+		binary->shared = debuginfod_fetch(&binary->set->debuginfod, build_id);
 }
 
 bool elf_layout_read_file(struct elf_layout *layout, int fd)

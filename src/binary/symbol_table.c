@@ -41,8 +41,9 @@ static inline Elf64_Sym entry_at(const struct symbol_table *table, uint32_t inde
 
 static struct symbol symbol_from(const struct symbol_table *table, Elf64_Sym entry)
 {
-	return (struct symbol){ bytes_string(table->names, entry.st_name), entry.st_value,
-				entry.st_size };
+	return (struct symbol){ .name = bytes_string(table->names, entry.st_name),
+				.file_vaddr = entry.st_value,
+				.size = entry.st_size };
 }
 
 static void set_entries(struct symbol_table *table, struct bytes entries, uint64_t count)

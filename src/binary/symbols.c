@@ -14,6 +14,13 @@ static struct symbol_table *all_tables(struct binary *binary)
 	return binary->tables;
 }
 
+struct go_table *binary_go_table(struct binary *binary)
+{
+	if (first_try(&binary->tried.go))
+		binary->has_go = go_table_find(&binary->go, binary->image);
+	return binary->has_go ? &binary->go : NULL;
+}
+
 static bool symbol_at(struct binary *binary, enum symbol_kind kind, uint64_t file_vaddr,
 		      struct symbol *symbol)
 {
@@ -32,7 +39,7 @@ static bool symbol_at(struct binary *binary, enum symbol_kind kind, uint64_t fil
  */
 static bool label_at(struct binary *binary, uint64_t file_vaddr, struct symbol *symbol)
 {
-	struct cfi_range range;
+	struct range range;
 
 	if (!binary_cfi_range(binary, file_vaddr, &range) ||
 	    (!symbol_at(binary, SYMBOL_LABEL, range.start, symbol) &&
@@ -46,7 +53,10 @@ static bool label_at(struct binary *binary, uint64_t file_vaddr, struct symbol *
 
 bool binary_function_at(struct binary *binary, uint64_t file_vaddr, struct symbol *symbol)
 {
-	return symbol_at(binary, SYMBOL_FUNCTION, file_vaddr, symbol) ||
+	const struct go_table *go = binary_go_table(binary);
+
+	return (go && go_table_function(go, file_vaddr, symbol)) ||
+	       symbol_at(binary, SYMBOL_FUNCTION, file_vaddr, symbol) ||
 	       label_at(binary, file_vaddr, symbol);
 }
 
@@ -59,10 +69,11 @@ bool binary_function_range(struct binary *binary, uint64_t file_vaddr, uint64_t 
 			   uint64_t *end)
 {
 	struct symbol symbol;
-	struct cfi_range range;
+	struct range range;
 
 	if (binary_function_at(binary, file_vaddr, &symbol))
-		range = (struct cfi_range){ symbol.file_vaddr, symbol.file_vaddr + symbol.size };
+		range = (struct range){ .start = symbol.file_vaddr,
+					.end = symbol.file_vaddr + symbol.size };
 	else if (!binary_cfi_range(binary, file_vaddr, &range))
 		return false;
 	*start = range.start;
@@ -89,10 +100,4 @@ void binary_each_export(struct binary *binary, const char *prefix,
 			void (*visit)(const struct symbol *symbol, void *context), void *context)
 {
 	symbol_table_each(&binary->tables[TABLE_DYNAMIC], prefix, visit, context);
-}
-
-bool binary_go_frame(struct binary *binary, uint64_t file_vaddr, struct go_frame *frame)
-{
-	(void)binary, (void)file_vaddr, (void)frame;
-	return false;
 }

@@ -231,8 +231,7 @@ bool address_space_locate(struct address_space *space, uint64_t address, struct 
 	return location->mapping;
 }
 
-static bool heads_are_in_place(const struct target *target, struct module *const *modules,
-			       size_t count)
+static bool heads_are_in_place(struct target *target, struct module *const *modules, size_t count)
 {
 	uint8_t heads[HEADS_PER_READ * ELF_HEAD_SIZE];
 	struct iovec remote[HEADS_PER_READ], local = { heads, 0 };
@@ -242,11 +241,13 @@ static bool heads_are_in_place(const struct target *target, struct module *const
 					    modules[i]->layout.identity_size };
 		local.iov_len += remote[i].iov_len;
 	}
-	if (process_vm_readv(target->reader_tid, &local, 1, remote, count, 0) !=
-	    (ssize_t)local.iov_len)
-		return false;
+	/* Where a sandbox refuses the call, the target's own reader has another way. */
+	bool is_read = process_vm_readv(target->reader_tid, &local, 1, remote, count, 0) ==
+		       (ssize_t)local.iov_len;
 	for (size_t i = 0, at = 0; i < count; at += remote[i++].iov_len)
-		if (memcmp(heads + at, modules[i]->head, remote[i].iov_len) != 0)
+		if ((!is_read && !memory_read(&target->memory, modules[i]->head_address, heads + at,
+					      remote[i].iov_len)) ||
+		    memcmp(heads + at, modules[i]->head, remote[i].iov_len) != 0)
 			return false;
 	return true;
 }

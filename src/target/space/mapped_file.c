@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <lzma.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -120,7 +121,8 @@ uint64_t mapped_file_stamp(const struct target *target, const struct mapping *ma
 
 	uint64_t facts[] = { status.st_ino, (uint64_t)status.st_size,
 			     (uint64_t)status.st_mtim.tv_sec, (uint64_t)status.st_mtim.tv_nsec };
-	return stbds_hash_bytes(facts, sizeof facts, stbds_hash_string(path, 0));
+	return lzma_crc64((const uint8_t *)facts, sizeof facts,
+			  lzma_crc64((const uint8_t *)path, strlen(path), 0));
 }
 
 struct offer {

@@ -5,6 +5,7 @@
 #include "target/target.h"
 
 #include <elf.h>
+#include <lzma.h>
 #include <string.h>
 
 bool module_may_start(const struct mapping *mapping)
@@ -182,7 +183,7 @@ void module_open(struct module *module, struct target *target, struct binary_set
 	struct binary_key key = {
 		.device = file->device,
 		.inode = file->inode,
-		.identity = stbds_hash_bytes(module->head, module->layout.identity_size, 0),
+		.identity = lzma_crc64(module->head, module->layout.identity_size, 0),
 	};
 
 	if (mapping_has_file(file)) {

@@ -3,8 +3,7 @@
 #include "base/clock.h"
 #include "base/containers.h"
 #include "base/file.h"
-
-#include <string.h>
+#include "target/proc_text.h"
 
 /* Readings that find no new code may take a fiftieth of the time. */
 #define REPAYMENT_DIVISOR 50
@@ -21,9 +20,8 @@
 static uint64_t read_code_kb(int proc_fd)
 {
 	AUTO_FREE char *status = file_read_at(proc_fd, "status", NULL);
-	const char *field = status ? strstr(status, "\nVmLib:") : NULL;
 
-	return field ? strtoull(field + strlen("\nVmLib:"), NULL, 10) : 0;
+	return status ? strtoull(proc_field(status, "VmLib"), NULL, 10) : 0;
 }
 
 static uint64_t debt_at(const struct refresh *refresh, uint64_t now_ns)
