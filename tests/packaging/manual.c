@@ -70,7 +70,7 @@ TEST(all_give_the_values_that_are_accepted)
 	for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
 		const char *line = text("wallprof --%s ", options[i]);
 		char *values =
-			run_ok("$WALLPROF --%s=wrong 2>&1 | grep -oP '(takes|are) \\K[\\w|, ]+?"
+			run_ok("$WALLPROF --%s=wrong 1 2>&1 | grep -oP '(takes|are) \\K[\\w|, ]+?"
 			       "(?=, not| \\()' | grep -oP '\\w+' | sort",
 			       options[i]);
 
@@ -114,7 +114,7 @@ TEST(zsh_completes)
 
 	run_ok("touch saved.pb.gz; mkdir functions; cp " COMPLETIONS ".zsh functions/_wallprof");
 	terminal_start(100, 24, "zsh -f");
-	terminal_type("fpath+=($PWD/functions); autoload compinit; compinit -uD; echo loaded$?");
+	terminal_type("fpath+=($PWD/functions); autoload compinit; compinit -u -D; echo loaded$?");
 	terminal_await("loaded0");
 	for (size_t i = 0; i < sizeof lines / sizeof *lines; i++) {
 		terminal_do(text("send-keys C-u '%s' Tab", lines[i][0]));

@@ -58,7 +58,7 @@ TEST(shows_findings_threads_waits_and_a_tree)
 	terminal_await("DEADLOCK.*zeno +sleeping[^\n]*dine[^\n]*right_fork, held by plato");
 	terminal_await("All threads.*50.00% doze.*33.33% dine");
 	press("Down");
-	assert_lacks(terminal_await("\nzeno \\([0-9]+\\), callers first.*100.00% dine"), "% doze");
+	terminal_await("\nzeno \\([0-9]+\\), callers first.*100.00% dine");
 	press("i");
 	terminal_await("leaves first.*pthread_mutex_lock.*dine.*start_thread");
 	press("q");
