@@ -39,6 +39,7 @@ struct register_layout {
 struct signal_trampoline {
 	uint8_t code[9];
 	uint8_t code_size;
+	uint8_t last_offset;	 /* Of the last instruction that finds sp as it was on arrival. */
 	uint16_t context_offset; /* From sp on arrival there to the interrupted registers. */
 };
 

@@ -12,6 +12,7 @@ enum unwind_end {
 	UNWIND_NO_RULE,
 	UNWIND_BAD_FRAME,
 	UNWIND_TOO_DEEP,
+	UNWIND_SWITCHING, /* The thread is between two stacks. */
 };
 
 /* A few words for "[truncated: REASON]". */
@@ -25,8 +26,8 @@ struct backtrace_frame {
 };
 
 struct backtrace {
-	struct backtrace_frame
-		*frames; /* An stb_ds vector, leaf first, reused from walk to walk. */
+	/* An stb_ds vector, leaf first, reused from walk to walk. */
+	struct backtrace_frame *frames;
 	enum unwind_end end;
 };
 
@@ -60,3 +61,11 @@ void unwinder_destroy(struct unwinder *unwinder);
 void unwinder_walk(struct unwinder *unwinder, struct address_space *space,
 		   const struct snapshot *snapshot, struct foreign_code *foreign,
 		   struct backtrace *trace);
+
+/* How the frames so far were left, for tests and benchmarks. */
+struct unwind_counts {
+	uint64_t by_libunwind;
+	uint64_t by_recovered_register;
+};
+
+struct unwind_counts unwinder_counts(const struct unwinder *unwinder);

@@ -20,7 +20,7 @@ static const struct register_layout layout = {
 static const struct signal_trampoline trampolines[] = {
 	/* mov x8, #139; svc #0. At sp lie a siginfo_t, a ucontext_t's head and the fault address.
 	 */
-	{ { 0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4 }, 8, 128 + 176 + 8 },
+	{ { 0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4 }, 8, 4, 128 + 176 + 8 },
 	{ .code_size = 0 },
 };
 

@@ -28,9 +28,10 @@ static const struct register_layout sigcontext_layout = {
 
 static const struct signal_trampoline trampolines[] = {
 	/* pop %eax; mov $119, %eax; int $0x80. The signal's number precedes the sigcontext. */
-	{ { 0x58, 0xb8, 119, 0, 0, 0, 0xcd, 0x80 }, 8, 4 },
+	{ { 0x58, 0xb8, 119, 0, 0, 0, 0xcd, 0x80 }, 8, 0, 4 },
+	{ { 0xb8, 119, 0, 0, 0, 0xcd, 0x80 }, 7, 5, 0 },
 	/* mov $173, %eax; int $0x80. Three arguments, a siginfo_t and a ucontext_t's head do. */
-	{ { 0xb8, 173, 0, 0, 0, 0xcd, 0x80 }, 7, 12 + 128 + 20 },
+	{ { 0xb8, 173, 0, 0, 0, 0xcd, 0x80 }, 7, 5, 12 + 128 + 20 },
 	{ .code_size = 0 },
 };
 

@@ -28,8 +28,8 @@ static const struct register_layout sigcontext_layout = {
 };
 
 static const struct signal_trampoline trampolines[] = {
-	{ { 0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05 }, 9, 40 }, /* mov $15, %rax; syscall */
-	{ { 0xb8, 15, 0, 0, 0, 0x0f, 0x05 }, 7, 40 },		  /* mov $15, %eax; syscall */
+	{ { 0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05 }, 9, 7, 40 }, /* mov $15, %rax; syscall */
+	{ { 0xb8, 15, 0, 0, 0, 0x0f, 0x05 }, 7, 5, 40 },	     /* mov $15, %eax; syscall */
 	{ .code_size = 0 },
 };
 

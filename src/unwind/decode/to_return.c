@@ -1,0 +1,168 @@
+/* Running forwards from an address until the function returns. */
+#include "decode.h"
+
+#include "base/containers.h"
+
+/* A few milliseconds. Unrolled assembly runs to thousands of instructions before it returns. */
+enum { MAX_INSTRUCTIONS = 8192, MAX_PATHS = 256 };
+
+struct path {
+	uint64_t address;
+	bool called;
+	struct value call_sp; /* sp at its latest call. */
+	struct machine machine;
+};
+
+struct visit {
+	uint64_t key;
+};
+
+struct search {
+	struct decoder *decoder;
+	const struct code *code;
+	struct path *paths;	 /* To follow now. */
+	struct path *after_call; /* To follow once those have all failed. */
+	struct visit *visited;
+};
+
+static struct recipe recipe_for(unsigned target, struct value value, struct value cfa)
+{
+	struct recipe recipe = { .target = (uint8_t)target,
+				 .base = value.base,
+				 .loaded = value.loaded,
+				 .slot = value.slot,
+				 .offset = value.offset };
+
+	if (target != REGISTER_CFA && value.loaded && value_counts_from(cfa, value.base)) {
+		recipe.base = REGISTER_CFA;
+		recipe.slot -= cfa.offset;
+	}
+	return recipe;
+}
+
+/*
+ * After a call that never returns comes another function, or a part of this one that has no frame.
+ * Either would take its return address from where sp was at the call.
+ */
+static bool is_own_return(const struct path *path, const struct arch *arch)
+{
+	struct value sp = path->machine.registers[arch->sp_register];
+	struct value address = path->machine.registers[arch->return_column];
+
+	if (sp.base >= ARCH_MAX_REGISTERS || address.base >= ARCH_MAX_REGISTERS || address.offset)
+		return false;
+	if (address.base == arch->sp_register && (!address.loaded || address.slot < 0))
+		return false;
+	if (value_counts_from(sp, arch->sp_register) && sp.offset < 0)
+		return false;
+	return !path->called || !value_comparable(sp, path->call_sp) ||
+	       sp.offset - entry_cfa_offset(arch) > path->call_sp.offset;
+}
+
+static void build_rule(const struct machine *machine, const struct arch *arch, struct rule *rule)
+{
+	struct value cfa = machine->registers[arch->sp_register];
+	uint32_t wanted = arch->callee_saved | UINT32_C(1) << arch->return_column;
+
+	rule_init(rule, RULE_DECODED);
+	rule_add(rule, recipe_for(REGISTER_CFA, cfa, cfa));
+	for (unsigned i = 0; i < ARCH_MAX_REGISTERS; i++)
+		if ((wanted >> i & 1) && machine->registers[i].base < ARCH_MAX_REGISTERS)
+			rule_add(rule, recipe_for(i, machine->registers[i], cfa));
+	rule_finish(rule, arch);
+}
+
+static void note_call(struct path *path, const struct arch *arch)
+{
+	path->called = true;
+	path->call_sp = path->machine.registers[arch->sp_register];
+}
+
+/* Follows one path to its end, and queues those that leave it. True if it ends in a return. */
+static bool follow(struct search *search, struct path *path)
+{
+	const struct arch *arch = search->code->arch;
+	struct instruction previous = { .compares_sp = REGISTER_NONE }, instruction;
+
+	while (hmlen(search->visited) < MAX_INSTRUCTIONS &&
+	       hmgeti(search->visited, path->address) < 0) {
+		hmputs(search->visited, (struct visit){ path->address });
+		decode_instruction(search->decoder, search->code, path->address, &instruction);
+		machine_execute(&path->machine, arch, &instruction);
+		path->address = instruction.target;
+		if (instruction.flow == FLOW_JUMP)
+			continue;
+		if (instruction.flow == FLOW_BRANCH && arrlen(search->paths) < MAX_PATHS)
+			arrput(search->paths, *path);
+		if (!instruction_goes_on(&instruction))
+			return instruction.flow == FLOW_RETURN && is_own_return(path, arch);
+		path->address = instruction_end(&instruction);
+		machine_fall_through(&path->machine, arch, &previous, &instruction);
+		previous = instruction;
+		if (instruction.flow == FLOW_CALL) {
+			note_call(path, arch);
+			if (arrlen(search->after_call) < MAX_PATHS)
+				arrput(search->after_call, *path);
+			break;
+		}
+	}
+	return false;
+}
+
+/* Compilers leave the stack unaligned, and so maybe without a frame, only to call a leaf. */
+static bool follows_call_to_leaf(struct decoder *decoder, const struct position *position)
+{
+	struct position callee = { .code = position->code };
+	struct instruction instruction;
+
+	if (!code_follows_call(position->code, position->address, &callee.address) ||
+	    !callee.address)
+		return false;
+	for (size_t i = 0; i < MAX_PATHS; i++) {
+		decode_instruction(decoder, callee.code, callee.address, &instruction);
+		/* A PLT's jump counts as a return too, but is longer. */
+		if (instruction.flow == FLOW_CALL || !instruction_goes_on(&instruction))
+			return instruction.flow == FLOW_RETURN && instruction.size <= 2;
+		callee.address = instruction_end(&instruction);
+	}
+	return false;
+}
+
+static struct path first_path(struct decoder *decoder, const struct position *position)
+{
+	const struct arch *arch = position->code->arch;
+	struct path path = { .address = position->address };
+
+	machine_init(&path.machine);
+	if (position->is_return_address) {
+		path.machine.registers[arch->return_column].base = BASE_UNKNOWN;
+		if (!follows_call_to_leaf(decoder, position))
+			note_call(&path, arch);
+	}
+	return path;
+}
+
+bool decode_to_return(struct decoder *decoder, const struct position *position, bool across_calls,
+		      struct rule *rule)
+{
+	struct search search = { .decoder = decoder, .code = position->code };
+	struct path path = first_path(decoder, position);
+	bool found;
+
+	while (!(found = follow(&search, &path))) {
+		if (!arrlen(search.paths) && across_calls) {
+			array_for_each(later, search.after_call)
+				arrput(search.paths, *later);
+			array_clear(search.after_call);
+		}
+		if (!arrlen(search.paths))
+			break;
+		path = arrpop(search.paths);
+	}
+	if (found)
+		build_rule(&path.machine, position->code->arch, rule);
+	arrfree(search.paths);
+	arrfree(search.after_call);
+	hmfree(search.visited);
+	return found;
+}

@@ -1,0 +1,44 @@
+/* The cache: all that is known about each address of each binary at which a frame has stood. */
+#pragma once
+
+#include "decode/decode.h"
+
+/* What makes an address fit to be returned to. */
+enum arrival_kind {
+	ARRIVAL_UNCHECKED,
+	ARRIVAL_CALL,	  /* It follows a call. */
+	ARRIVAL_EXPECTED, /* The kernel or Go's runtime plants it: a trampoline, or goexit. */
+	ARRIVAL_ENTRY,	  /* A function begins there, as does the one under makecontext's stacks. */
+	ARRIVAL_NONE,
+};
+
+/* The register `target` is `base` + `offset`. */
+struct relation {
+	uint8_t target, base;
+	int32_t offset;
+};
+
+struct site {
+	uint64_t key;
+	struct rule rule;
+	uint8_t arrival; /* enum arrival_kind */
+	bool has_relations;
+	struct relation *relations; /* An stb_ds vector. */
+};
+
+struct sites {
+	struct decoder decoder;
+	struct site **by_binary; /* A vector, by binary id, of maps. */
+};
+
+void sites_deinit(struct sites *sites);
+
+/* The position must be in a binary. The result lasts until the next call. */
+struct site *sites_get(struct sites *sites, const struct position *position);
+
+/* Of a return address. It is left until needed, since it touches the binary's code. */
+enum arrival_kind site_arrival(struct site *site, const struct position *position);
+
+/* Works out an unknown register from a known one, where the function's code proves how. */
+bool site_recover(struct sites *sites, struct site *site, const struct position *position,
+		  unsigned missing, struct registers *registers);
