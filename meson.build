@@ -20,6 +20,7 @@ libraries = [
   cc.find_library('iberty', static: true),
   dependency('threads'),
   cc.find_library('m'),
+  cc.find_library(static ? 'yajl_s' : 'yajl'),
 ]
 foreach name : [
   'libdw',
@@ -28,7 +29,6 @@ foreach name : [
   'libunwind-generic',
   'capstone',
   'libprotobuf-c',
-  'yajl',
   'ncursesw',
   'zlib',
   'liblzma',

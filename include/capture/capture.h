@@ -74,14 +74,14 @@ void *capture_collect(struct capture *capture, enum capture_outcome *outcome,
 /* Gives up on an open request. */
 void capture_cancel(struct capture_thread *thread);
 
-enum walk_verdict {
-	WALK_SOUND,   /* All that it read belongs to one moment. */
-	WALK_CUT_OFF, /* The same, but it was refused a word that had changed. */
-	WALK_UNSOUND, /* Another snapshot is likely to do better. */
-};
+/* One sample may take this many snapshots, the first time that a running thread's stack is deep. */
+enum { CAPTURE_MOST_ATTEMPTS = 14 };
 
-/* To be called after each walk. It lets a held thread go. */
-enum walk_verdict capture_confirm(struct capture_thread *thread);
+/*
+ * To be called after each walk: whether all that it read belongs to one moment. If not, another
+ * snapshot is likely to do better. It lets a held thread go.
+ */
+bool capture_confirm(struct capture_thread *thread);
 
 /* Appends the descriptors that become readable when there is something to collect. */
 void capture_poll_fds(const struct capture *capture, struct pollfd **fds);

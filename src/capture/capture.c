@@ -13,6 +13,8 @@ enum {
 	MOST_EVENTS = 512,
 	/* Where a stack of unknown size is likely to end. */
 	FIRST_STACK_SIZE = 4096,
+	/* A running thread's first far walks are thrown away, to find the words that are restless. */
+	TRIAL_WALKS = 10,
 };
 
 /* The file is missing, or all zeros, in kernels built or booted without scheduler statistics. */
@@ -79,7 +81,8 @@ void capture_thread_destroy(struct capture_thread *thread)
 	if (thread->stop)
 		thread->stop->owner = NULL;
 	task_files_close(thread);
-	windows_deinit(&thread->before);
+	windows_deinit(&thread->witness.before);
+	arrfree(thread->witness.restless);
 	free(thread);
 }
 
@@ -148,7 +151,7 @@ void thread_begin_snapshot(struct capture_thread *thread, enum snapshot_source s
 
 	stack_copy_reset(&capture->copy, &target->memory,
 			 snapshot->registers.value[target->arch->sp_register], top, size,
-			 source == SNAPSHOT_COPIED ? &thread->before : NULL);
+			 source == SNAPSHOT_COPIED ? &thread->witness : NULL);
 	capture->source = snapshot->source = source;
 	capture->reads_at_copy = thread->process->reads;
 	snapshot->memory = &capture->copy.memory;
@@ -171,12 +174,12 @@ static void learn_from_walk(struct capture_thread *thread)
 	}
 	if (capture->source == SNAPSHOT_BLOCKED)
 		return;
-	windows_clear(&thread->before);
+	windows_clear(&thread->witness.before);
 	array_for_each(window, copy->far.list)
-		arrput(thread->before.list, *window);
+		arrput(thread->witness.before.list, *window);
 }
 
-enum walk_verdict capture_confirm(struct capture_thread *thread)
+bool capture_confirm(struct capture_thread *thread)
 {
 	struct capture *capture = thread->capture;
 	bool confirmed;
@@ -192,8 +195,10 @@ enum walk_verdict capture_confirm(struct capture_thread *thread)
 		confirmed = stopper_let_go(capture->stopper, thread->stop);
 		break;
 	default:
-		confirmed = !capture->copy.unvouched;
+		confirmed = !capture->copy.unvouched &&
+			    (!arrlen(capture->copy.far.list) || thread->far_walks == TRIAL_WALKS);
+		thread->far_walks += !confirmed && thread->far_walks < TRIAL_WALKS;
 	}
 	learn_from_walk(thread);
-	return !confirmed ? WALK_UNSOUND : capture->copy.changed ? WALK_CUT_OFF : WALK_SOUND;
+	return confirmed;
 }

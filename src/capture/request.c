@@ -77,11 +77,11 @@ static bool open_event(struct capture_thread *thread)
 /* Reads the far windows of the last walk again, as the "before" of the coming snapshot. */
 static void refresh_before(struct capture_thread *thread)
 {
-	struct window *wanted = TAKE(thread->before.list);
+	struct window *wanted = TAKE(thread->witness.before.list);
 
-	windows_clear(&thread->before);
+	windows_clear(&thread->witness.before);
 	array_for_each(window, wanted)
-		windows_add(&thread->before, &thread->process->target.memory, window->address,
+		windows_add(&thread->witness.before, &thread->process->target.memory, window->address,
 			    window->size);
 	arrfree(wanted);
 }
@@ -144,7 +144,7 @@ static enum capture_outcome request_stop(struct capture_thread *thread, bool hol
 	stop->arch = target->arch;
 	stop->stack_size = STOP_STACK_SIZE;
 	stop->stack_end = thread->stack_end;
-	stop->hold = hold || arrlen(thread->before.list);
+	stop->hold = hold || arrlen(thread->witness.before.list);
 	stop->owner = thread;
 	strcpy(stop->expected, capture->syscall_text);
 	thread->stop_answered = false;
@@ -205,7 +205,7 @@ static enum capture_outcome collect_stop(struct capture_thread *thread, const st
 	snapshot->registers = stop->registers;
 	snapshot->syscall = stop->syscall;
 	/* Nothing was read before this stop, so nothing beyond its copy can be vouched for. */
-	windows_clear(&thread->before);
+	windows_clear(&thread->witness.before);
 	thread_begin_snapshot(thread, stop->held ? SNAPSHOT_HELD : SNAPSHOT_COPIED, stop->stack,
 			      stop->stack_size, snapshot);
 	return CAPTURE_READY;

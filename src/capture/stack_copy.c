@@ -13,6 +13,8 @@ enum {
 	/* Far above any real stack. They bound the work that a corrupt one can cause. */
 	MOST_WINDOWS = 1024,
 	MOST_BYTES = 256 * 1024 * 1024,
+	/* With this many, nothing in the far stack is worth trusting. */
+	MOST_RESTLESS_WORDS = 64,
 };
 
 void windows_add(struct windows *windows, struct memory *source, uint64_t address, size_t size)
@@ -76,22 +78,31 @@ static const uint8_t *open_window(struct stack_copy *copy, uint64_t address, siz
 static const uint8_t *find_far(struct stack_copy *copy, uint64_t address, size_t size)
 {
 	/* Just below sp lies the red zone, which a running thread overwrites at once. */
-	if (copy->before && address < copy->address && copy->address - address <= PAGE)
+	if (copy->witness && address < copy->address && copy->address - address <= PAGE)
 		return NULL;
 
 	const uint8_t *now = windows_find(&copy->far, address, size);
 	if (!now)
 		now = open_window(copy, address, size);
-	if (!now || !copy->before)
+	if (!now || !copy->witness)
 		return now;
+	if (arrlen(copy->witness->restless) >= MOST_RESTLESS_WORDS)
+		return NULL;
+	array_for_each(restless, copy->witness->restless)
+		if (*restless - address < size)
+			return NULL;
 
-	const uint8_t *before = windows_find(copy->before, address, size);
+	const uint8_t *before = windows_find(&copy->witness->before, address, size);
 	if (!before) {
 		/* The walk goes on, to learn which windows the next snapshot needs. */
 		copy->unvouched = true;
-	} else if (memcmp(before, now, size) != 0) {
-		copy->changed = true;
-		return NULL;
+		return now;
+	}
+	for (size_t i = 0; i < size; i++) {
+		if (before[i] != now[i]) {
+			arrput(copy->witness->restless, address + i);
+			return NULL;
+		}
 	}
 	return now;
 }
@@ -112,7 +123,7 @@ static size_t read_copy(struct memory *memory, uint64_t address, void *buffer, s
 }
 
 void stack_copy_reset(struct stack_copy *copy, struct memory *source, uint64_t address,
-		      const uint8_t *top, size_t top_size, const struct windows *before)
+		      const uint8_t *top, size_t top_size, struct witness *witness)
 {
 	windows_clear(&copy->far);
 	*copy = (struct stack_copy){
@@ -122,7 +133,7 @@ void stack_copy_reset(struct stack_copy *copy, struct memory *source, uint64_t a
 		.top = top,
 		.top_size = top_size,
 		.far = copy->far,
-		.before = before,
+		.witness = witness,
 		.read_end = address,
 	};
 }

@@ -23,6 +23,16 @@ void windows_add(struct windows *windows, struct memory *source, uint64_t addres
 void windows_clear(struct windows *windows);
 void windows_deinit(struct windows *windows);
 
+/*
+ * What vouches for the far words of a thread that keeps running. A word counts only if it is the
+ * same just before and just after the snapshot. It could have changed and changed back, so one that
+ * has ever differed never counts again.
+ */
+struct witness {
+	struct windows before;
+	uint64_t *restless; /* An stb_ds vector of addresses. */
+};
+
 struct stack_copy {
 	struct memory memory;
 	struct memory *source;
@@ -31,16 +41,11 @@ struct stack_copy {
 	size_t top_size;
 	struct windows far;
 
-	/*
-	 * NULL while the thread stands still. Otherwise the far windows as they were just before
-	 * the snapshot: a word counts only if it is the same before and after.
-	 */
-	const struct windows *before;
-	bool unvouched;	   /* A word was read that `before` does not cover. */
-	bool changed;	   /* A word differed from `before`, and was refused. */
+	struct witness *witness; /* NULL while the thread stands still. */
+	bool unvouched;	   /* A word was read that the witness does not cover. */
 	uint64_t read_end; /* The end of the highest read in the stack that `top` is part of. */
 };
 
 /* Starts a new snapshot on a borrowed copy of the stack from `address` on. */
 void stack_copy_reset(struct stack_copy *copy, struct memory *source, uint64_t address,
-		      const uint8_t *top, size_t top_size, const struct windows *before);
+		      const uint8_t *top, size_t top_size, struct witness *witness);

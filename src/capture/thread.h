@@ -54,8 +54,9 @@ struct capture_thread {
 
 	struct perf_copy event;
 	bool copying, hung_up;
-	struct windows before; /* Where its last walk left the copy, as of the last request. */
-	struct stop *stop;     /* Under way. */
+	struct witness witness; /* Its windows are those that the last walk needed. */
+	unsigned far_walks;	/* How many walks the witness has vouched for, up to a few. */
+	struct stop *stop;	/* Under way. */
 	bool stop_awaited, stop_answered, stop_refused;
 	bool ever_stopped;
 	struct syscall transfer; /* The last one that it was seen in, */

@@ -6,12 +6,8 @@
 
 #include <string.h>
 
-enum {
-	/* Snapshots that may fail for one sample. Learning a deep stack's extent can take three. */
-	MOST_ATTEMPTS = 6,
-	/* A thread is named soon after it starts, and seldom later. */
-	MOST_ROUNDS_BETWEEN_NAMES = 512,
-};
+/* A thread is named soon after it starts, and seldom later. */
+enum { MOST_ROUNDS_BETWEEN_NAMES = 512 };
 
 static struct sampler *sampler_of(const struct sampled_thread *thread)
 {
@@ -125,7 +121,7 @@ static void read_blocked(struct sampled_thread *thread, const struct sighting *s
 	const struct snapshot *snapshot = &sighting->snapshot;
 	enum unwind_end end = locator_walk(locator, snapshot);
 
-	if (capture_confirm(thread->capture) != WALK_SOUND) {
+	if (!capture_confirm(thread->capture)) {
 		thread_retake(thread);
 		return;
 	}
@@ -161,7 +157,7 @@ void thread_retake(struct sampled_thread *thread)
 {
 	struct sighting sighting;
 
-	if (++thread->attempts > MOST_ATTEMPTS) {
+	if (++thread->attempts > CAPTURE_MOST_ATTEMPTS) {
 		thread_write_off(thread, thread->subject->is_refused ? "not permitted to read"
 					 : subject_has_image(thread->subject)
 						 ? "stack kept changing"
@@ -197,9 +193,7 @@ static void read_answer(struct sampled_thread *thread, const struct snapshot *sn
 	}
 	locator_walk(locator, snapshot);
 
-	enum walk_verdict verdict = capture_confirm(thread->capture);
-	if (verdict == WALK_UNSOUND ||
-	    (verdict == WALK_CUT_OFF && thread->attempts < MOST_ATTEMPTS)) {
+	if (!capture_confirm(thread->capture)) {
 		thread_retake(thread);
 		return;
 	}

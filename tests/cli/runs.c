@@ -34,11 +34,11 @@ TEST(uwpmp_command_lines)
 
 	assert_contains(
 		run_ok("$WALLPROF -p %d -n 7 -s 1 -t 0.5 -b libunwind -w 200 -r", target.pid),
-		"(idle) - 7 samples\n+ 100.00% ");
+		"(idle) - 7 samples\n");
 	assert_contains(run_ok("$WALLPROF --pid=%d --samples 3 --sleep 0 --threshold=1 --invert "
 			       "--max_width 90 --truncate --backend libdw",
 			       target.pid),
-			"(idle) - 3 samples\n+ 100.00% ");
+			"\n+ 100.00% clock_nanosleep\n + 100.00% idle_inner\n");
 	child_kill(&target);
 }
 

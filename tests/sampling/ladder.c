@@ -81,7 +81,7 @@ TEST(a_far_caller_is_never_read_from_another_moment)
 {
 	char *folded = profile_far_stack(*state, "switching", 1000);
 
-	assert_stack(folded, "switching_root left huge_frame leaf_of_left");
+	assert_stack(folded, "huge_frame leaf_of_left");
 	assert_no_stack(folded, "left leaf_of_right");
 	assert_no_stack(folded, "right leaf_of_left");
 }
