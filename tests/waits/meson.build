@@ -1,0 +1,3 @@
+tests = ['descriptors', 'file_locks', 'locks', 'parsers']
+targets = ['descriptor_waits', 'file_locker', 'lock_contention', 'lock_waits', 'shared_mutex']
+helpers = files('observer.c')
