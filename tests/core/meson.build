@@ -1,0 +1,2 @@
+tests = ['contents', 'dump']
+targets = ['core_deadlock']

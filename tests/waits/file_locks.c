@@ -1,6 +1,6 @@
 #include "observer.h"
 
-#include <string.h>
+#include <stdlib.h>
 
 static struct child hold(const char *lock)
 {

@@ -40,9 +40,9 @@ struct seen look(struct observer *observer, const char *name);
 /* The same for a thread that has not run since `before`. */
 struct seen look_again(struct observer *observer, struct seen before);
 
-#define assert_wait(seen, expected_kind, expected_object)           \
+#define assert_wait(what, expected_kind, expected_object)           \
 	do {                                                        \
-		struct seen seen_ = (seen);                         \
+		struct seen seen_ = (what);                         \
 		assert_string_equal(seen_.object, expected_object); \
 		assert_int_equal(seen_.wait.kind, expected_kind);   \
 	} while (0)
