@@ -62,14 +62,15 @@ static pid_t enclosing_thread(const struct scene *scene)
 	enum { ALIGNMENT = 64, DESCRIPTOR_SIZE = 2304 };
 	uint8_t bytes[DESCRIPTOR_SIZE];
 	uint64_t start = (scene->futex->address & -(uint64_t)ALIGNMENT) - sizeof bytes;
+	pid_t tid;
 
 	if (!memory_read(scene->memory, start, bytes, sizeof bytes))
 		return 0;
 	for (size_t at = sizeof bytes; at;) {
 		uint64_t address = start + (at -= ALIGNMENT);
 
-		if (!memcmp(bytes + at, &address, scene->arch->word_size))
-			return descriptor_tid(scene->memory, scene->arch, address);
+		if (!memcmp(bytes + at, &address, scene->arch->word_size) &&
+ (tid = descriptor_tid(scene->memory, scene->arch, address))) return tid;
 	}
 	return 0;
 }

@@ -103,19 +103,19 @@ static enum lock_origin libc_origin(const struct backtrace_frame *frames, size_t
 }
 
 /*
- * Recognises syscall(2) without its name: a few instructions that end in the call, and that never
- * mention its number. The library's own functions all load it as a constant.
+ * Recognises syscall(2) without its name: just enough instructions to move seven arguments, none of
+ * which mentions the call's number. The library's own functions load it as a constant.
  */
 static bool is_general_wrapper(const struct arch *arch, const struct backtrace_frame *frame,
 			       int64_t number)
 {
-	enum { LONGEST = 96, MOV_TO_X8 = 0xd2800008, IMMEDIATE_SHIFT = 5 };
+	enum { SHORTEST = 40, LONGEST = 96, MOV_TO_X8 = 0xd2800008, IMMEDIATE_SHIFT = 5 };
 	uint32_t constant = (uint32_t)number;
 	uint64_t start, end;
 	size_t available;
 
 	if (number < 0 || !binary_function_range(frame->binary, frame->file_vaddr, &start, &end) ||
-	    end - start > LONGEST)
+	    end - start < SHORTEST || end - start > LONGEST)
 		return false;
 	if (arch->elf_machine == EM_AARCH64)
 		constant = MOV_TO_X8 | constant << IMMEDIATE_SHIFT;
