@@ -1,4 +1,4 @@
-sources += files('interface.c', 'kinds.c', 'page_cache.c', 'runtime.c')
+sources += files('interface.c', 'kinds.c', 'page_cache.c', 'runtime.c', 'script.c')
 
 subdir('cpython')
 subdir('v8')
