@@ -1,0 +1,2 @@
+tests = ['live', 'positions']
+helpers = files('../python/scripting.c')

@@ -1,0 +1,3 @@
+tests = ['line_table', 'live']
+targets = ['python_tracer']
+helpers = files('scripting.c')
