@@ -4,6 +4,9 @@
 #include "capture/snapshot.h"
 #include "target/address_space.h"
 
+/* More than a default stack of 8 MB holds of all but the smallest frames. */
+enum { UNWIND_MAX_FRAMES = 256 * 1024 };
+
 /* Why a walk ended. Anything but UNWIND_COMPLETE shows in the report. */
 enum unwind_end {
 	UNWIND_COMPLETE,

@@ -4,14 +4,8 @@
  */
 #pragma once
 
+#include "unwind/instruction.h"
 #include "unwind/unwind.h"
-
-/* What a recipe may name, beside the registers. */
-enum {
-	REGISTER_CFA = ARCH_MAX_REGISTERS,
-	REGISTER_PC, /* Only where the caller's pc is not its return column, as after a signal. */
-	REGISTER_NONE,
-};
 
 /* Enough for every register that any ABI has a function save. */
 enum { RULE_BLOCK_WORDS = 16 };

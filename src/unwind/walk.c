@@ -8,9 +8,6 @@
 
 #include <string.h>
 
-/* More than a default stack of 8 MB holds of all but the smallest frames. */
-enum { MAX_FRAMES = 256 * 1024 };
-
 /* Only a move to another stack takes sp down. A walk that makes more is going in circles. */
 enum { MAX_STACK_SWITCHES = 64 };
 
@@ -265,7 +262,7 @@ static bool is_newborn(const struct snapshot *snapshot)
 
 static enum unwind_end walk_frames(struct walk *walk, struct foreign_code *foreign)
 {
-	for (size_t steps = 0, switches = 0; steps < MAX_FRAMES; steps++) {
+	for (size_t switches = 0; arrlenu(walk->trace->frames) < UNWIND_MAX_FRAMES;) {
 		uint64_t sp = current_sp(walk);
 
 		if (!leave_frame(walk, foreign))

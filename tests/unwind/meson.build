@@ -1,1 +1,3 @@
+tests = ['steps']
 targets = ['chain']
+helpers = files('probe.c')

@@ -2,7 +2,7 @@
  * aarch64 instructions. Their few fixed layouts tell which register is written more surely than
  * Capstone 4's tables do, and also for extensions that it does not know.
  */
-#include "instruction.h"
+#include "cpu.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "code.h"
+#include "cpu.h"
 
 #include <string.h>
 

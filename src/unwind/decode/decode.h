@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "../rule.h"
 #include "machine.h"
 
 /* Where a frame stands. */

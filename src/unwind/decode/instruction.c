@@ -1,4 +1,4 @@
-#include "instruction.h"
+#include "cpu.h"
 
 void decode_instruction(struct decoder *decoder, const struct code *code, uint64_t address,
 			struct instruction *instruction)

@@ -1,7 +1,7 @@
 /* Running instructions on symbols: each register is known in terms of those at the start. */
 #pragma once
 
-#include "instruction.h"
+#include "unwind/instruction.h"
 
 /* What a value may be counted from, beside the registers at the start. */
 enum {

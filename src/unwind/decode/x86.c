@@ -1,5 +1,5 @@
 /* x86-64 and i386 instructions, through Capstone. */
-#include "instruction.h"
+#include "cpu.h"
 
 #include "base/alloc.h"
 

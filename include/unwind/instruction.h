@@ -1,8 +1,14 @@
 /* An instruction of any CPU, reduced to what it does to the stack and to the flow of control. */
 #pragma once
 
-#include "../rule.h"
-#include "code.h"
+#include "unwind/code.h"
+
+/* What an instruction or a rule may name, beside the CPU's registers. */
+enum {
+	REGISTER_CFA = ARCH_MAX_REGISTERS,
+	REGISTER_PC, /* Only where the caller's pc is not its return column, as after a signal. */
+	REGISTER_NONE,
+};
 
 enum flow {
 	FLOW_NEXT,
@@ -58,17 +64,6 @@ void decoder_deinit(struct decoder *decoder);
 /* Always yields an instruction, of FLOW_INVALID where there is none. */
 void decode_instruction(struct decoder *decoder, const struct code *code, uint64_t address,
 			struct instruction *instruction);
-
-/* For decode_instruction, which has set the address and the defaults. */
-void x86_decode(struct decoder *decoder, const struct code *code, struct instruction *instruction);
-void aarch64_decode(const struct code *code, struct instruction *instruction);
-
-static inline void instruction_add(struct instruction *instruction, enum operation operation,
-				   unsigned subject, unsigned base, int32_t amount)
-{
-	instruction->effects[instruction->effect_count++] =
-		(struct effect){ (uint8_t)operation, (uint8_t)subject, (uint8_t)base, amount };
-}
 
 static inline bool instruction_goes_on(const struct instruction *instruction)
 {

@@ -30,12 +30,3 @@ bool code_follows_call(const struct code *code, uint64_t address, uint64_t *call
 /* The signal trampoline that an address is in, or NULL. A return address is only ever its start. */
 const struct signal_trampoline *code_signal_trampoline(const struct code *code, uint64_t address,
 						       bool is_return_address);
-
-/* The length of an x86 ModRM byte and all that it brings; 0 if more than `available`. */
-size_t x86_modrm_size(const uint8_t *bytes, size_t available);
-
-/* The low `bits` of a value, as a signed number. */
-static inline int64_t sign_extend(uint64_t value, unsigned bits)
-{
-	return (int64_t)(value << (64 - bits)) >> (64 - bits);
-}
