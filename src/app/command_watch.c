@@ -111,11 +111,12 @@ static int run(const struct options *options, struct session *session, struct ou
 	watch.report = options_for_stream(options, watch.out);
 	profile->header.stall_ns = options->stall_ns;
 	paths_init(&watch.paths, profile, false);
-	for (enum session_event event; heard && (event = session_step(session, -1)) != SESSION_OVER;) {
-uint64_t now_ns = monotonic_ns();
+	for (enum session_event event;
+	     heard && (event = session_step(session, -1)) != SESSION_OVER;) {
+		uint64_t now_ns = monotonic_ns();
 
-if (event == SESSION_SUSPEND)
-session_suspend(session);
+		if (event == SESSION_SUSPEND)
+			session_suspend(session);
 
 		if (now_ns >= watch.next_look_ns)
 			heard = look(&watch);
