@@ -22,19 +22,19 @@ char *path_text(const struct paths *paths, path_id path, size_t columns);
 char *path_text_within(const struct paths *paths, path_id path, uint32_t frames, size_t columns);
 
 /* What is waited for: "mutex g_cache", "fsync /srv/db/4.log". Empty for no wait. */
-char *wait_object_text(const struct profile *profile, wait_id wait);
+char *wait_object_text(const struct profile *profile, wait_id id);
 
 /* The same with its holder: "mutex g_cache, held by pool-1 (23709)". */
-char *wait_text(const struct profile *profile, wait_id wait);
+char *wait_text(const struct profile *profile, wait_id id);
 
 /* A place's wait; for want of one its state, such as "on CPU". */
 char *place_text(const struct profile *profile, struct place place);
 
 /* Its name; or, for the main thread of a process that has set its title, that title. */
-const char *thread_title(const struct profile *profile, thread_id thread);
+const char *thread_title(const struct profile *profile, thread_id id);
 
 /* "pool-1 (23709)". */
-char *thread_text(const struct profile *profile, thread_id thread);
+char *thread_text(const struct profile *profile, thread_id id);
 
 /* An stb_ds vector of threads, briefly: one as above, or "8 x pool-*", or "9 threads: a, b". */
 char *threads_text(const struct profile *profile, const thread_id *threads);

@@ -138,8 +138,7 @@ void filter_view_init(struct profile *view, const struct profile *profile,
 
 	view->threads = NULL;
 	view->span_count = 0;
-	for (size_t i = 0; i < arrlenu(profile->threads); i++) {
-		struct profile_thread *thread = &profile->threads[i];
+	array_for_each(thread, profile->threads) {
 		struct profile_thread kept = *thread;
 
 		kept.spans = NULL;

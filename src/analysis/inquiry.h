@@ -25,7 +25,7 @@ struct inquiry {
 };
 
 /* The sampled thread that holds what `waiter` waits for, or NO_THREAD. */
-thread_id holder_of(struct inquiry *inquiry, thread_id waiter, wait_id wait);
+thread_id holder_of(struct inquiry *inquiry, thread_id waiter, wait_id id);
 
 /* That thread, and where it typically was while `waiter` waited so. */
 struct sighting holder_meanwhile(struct inquiry *inquiry, thread_id waiter, wait_id wait);

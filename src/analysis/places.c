@@ -179,12 +179,11 @@ static int by_rank(const void *a, const void *b)
 
 static bool is_idle(const struct row *row)
 {
-	if (row->key.rest == REST_INPUT)
-		return row->place.never_moved &&
-		       (row->key.kind != WAIT_SOCKET && row->key.kind != WAIT_POLL
-				? row->key.kind == WAIT_FILE
-				: arrlen(row->place.threads) >= MIN_IDLE_PEERS);
-	return row->key.rest != REST_NONE;
+	if (row->key.rest != REST_INPUT)
+		return row->key.rest != REST_NONE;
+	/* A file that can be slept on is a terminal or a source of events. */
+	return row->key.kind == WAIT_FILE ||
+	       (row->place.never_moved && arrlen(row->place.threads) >= MIN_IDLE_PEERS);
 }
 
 /*

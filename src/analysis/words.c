@@ -55,7 +55,7 @@ static char *brief_name(const struct paths *paths, path_id path)
 	char *package_end = method ? memrchr(name, '.', (size_t)(method - name)) : NULL;
 
 	if (package_end && path_label(paths, path)->kind == FRAME_JAVA)
-		memmove(name, package_end + 1, strlen(package_end));
+		return reconcat(name, package_end + 1, NULL);
 	return name;
 }
 

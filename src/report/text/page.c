@@ -49,7 +49,8 @@ static size_t wrap(const struct page *page, size_t width, enum tone tone, const 
 	AUTO_FREE char *joined = NULL;
 
 	if (text_columns(head) + MIN_ROOM > width) {
-		text = joined = concat(head, text, NULL);
+		joined = concat(head, text, NULL);
+		text = joined;
 		head = "";
 	}
 
