@@ -15,7 +15,7 @@ struct thread_group {
 
 /*
  * A new stb_ds vector of groups, which hold every thread that has samples. Those that never moved
- * come last; otherwise they go by their first threads.
+ * come last, the largest at the end; otherwise they go by their first threads.
  */
 struct thread_group *thread_groups_create(struct paths *paths, enum report_group grouping);
 void thread_groups_destroy(struct thread_group *groups);

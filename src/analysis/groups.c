@@ -99,8 +99,12 @@ static int by_group(const void *a, const void *b, void *profile)
 {
 	const struct thread_group *x = a, *y = b;
 
-	return COMPARE(never_moved(x), never_moved(y))
-		       ?: by_thread(x->threads, y->threads, profile);
+	int order = COMPARE(never_moved(x), never_moved(y));
+
+	/* Among threads that stand still, the few are of more interest than the many. */
+	if (!order && never_moved(x))
+		order = COMPARE(arrlen(x->threads), arrlen(y->threads));
+	return order ?: by_thread(x->threads, y->threads, profile);
 }
 
 struct thread_group *thread_groups_create(struct paths *paths, enum report_group grouping)

@@ -10,14 +10,17 @@
 enum {
 	/* A wait is told by its call and four callers; CPU time, by the function that spends it. */
 	WAIT_FRAMES = 5,
+FILE_FRAMES = 3, /* Those who wait for a disk share it, whoever called them. */
 	MAX_CLIMB = 64,	    /* How far up a stack to look for those, or for frames in common. */
 	MAX_HOLDERS = 64,   /* More places than any screen shows; finding a holder takes a pass. */
 	MIN_IDLE_PEERS = 4, /* So many threads whose peers all stay silent are idle connections. */
 };
 
+enum { KIND_BUSY = WAIT_KIND_COUNT };
+
 struct row_key {
 	label_id labels[WAIT_FRAMES];
-	uint32_t kind; /* enum wait_kind, or WAIT_KIND_COUNT for a thread that is busy. */
+	uint32_t kind; /* enum wait_kind, or KIND_BUSY. */
 	uint32_t rest; /* enum rest; REST_NONE unless the thread is idle here. */
 	uint32_t title;
 };
@@ -37,21 +40,33 @@ struct title_entry {
 	char *key;
 };
 
+struct site_row {
+	path_id key;
+	size_t value;
+};
+
 struct ranking {
 	struct inquiry *inquiry;
 	struct row *rows;
 	struct title_entry *titles;
+	/* Where each site's busy samples go. CPU time inside an fsync belongs with the wait for it.
+	 */
+	struct site_row *sites;
 };
 
-static struct row_key key_of(struct inquiry *inquiry, thread_id thread, struct place place)
+static struct row_key key_of(struct inquiry *inquiry, thread_id thread, struct place place,
+			     uint32_t title)
 {
 	struct paths *paths = inquiry->paths;
 	bool busy = state_is_busy(place.state);
-	struct row_key key = { .kind = busy ? WAIT_KIND_COUNT
+	struct row_key key = { .kind = busy ? KIND_BUSY
 					    : profile_wait(inquiry->profile, place.wait)->kind };
 	path_id at = paths_site_of(paths, place.stack);
 	bool has_own_code = paths->entries[at].own != 0;
-	size_t wanted = !busy ? WAIT_FRAMES : paths->entries[at].own == at ? 1 : 2;
+	size_t wanted = key.kind == WAIT_FILE ? FILE_FRAMES : WAIT_FRAMES;
+
+if (busy)
+wanted = paths->entries[at].own == at ? 1 : 2;
 
 	for (size_t count = 0, climbed = 0; at && count < wanted && climbed < MAX_CLIMB;
 	     climbed++) {
@@ -61,6 +76,7 @@ static struct row_key key_of(struct inquiry *inquiry, thread_id thread, struct p
 	}
 	if (!busy && home_covers(paths, &inquiry->homes[thread], place))
 		key.rest = place_rest(paths, place);
+	key.title = key.rest == REST_NONE ? 0 : title;
 	return key;
 }
 
@@ -104,42 +120,83 @@ static struct row *row_for(struct ranking *ranking, struct row_key key, path_id 
 	return hmgetp(ranking->rows, key);
 }
 
-static void add_thread(struct ranking *ranking, thread_id thread)
+static bool is_transfer(const struct row *row)
 {
-	struct inquiry *inquiry = ranking->inquiry;
+	return row->key.kind == WAIT_FILE || row->key.kind == WAIT_SOCKET || row->key.kind == WAIT_PIPE;
+}
+
+static bool has_moved(const struct profile *profile, thread_id thread)
+{
+	array_for_each(span, profile->threads[thread].spans)
+		if (span->moves || state_is_busy(span->place.state))
+			return true;
+	return profile_header_of(profile, thread)->rounds < 2;
+}
+
+static void row_add(struct row *row, struct inquiry *inquiry, thread_id thread,
+		    const struct visit *visit)
+{
 	const struct profile_header *header = profile_header_of(inquiry->profile, thread);
-	struct visit *visits = visits_of_thread(&inquiry->view, thread);
-	uint32_t title = title_of(ranking, thread);
-	bool moved = header->rounds < 2;
+	double average = (double)visit->samples / (double)MAX(header->rounds, 1);
+	path_id site = paths_site_of(inquiry->paths, visit->key.stack);
+	struct ranked_place *place = &row->place;
 
-	array_for_each(span, inquiry->profile->threads[thread].spans)
-		moved = moved || span->moves || state_is_busy(span->place.state);
-	for (ptrdiff_t i = 0; i < hmlen(visits); i++) {
-		const struct visit *visit = &visits[i];
-		struct row_key key = key_of(inquiry, thread, visit->key);
-		path_id site = paths_site_of(inquiry->paths, visit->key.stack);
-		double average = (double)visit->samples / (double)MAX(header->rounds, 1);
-
-		key.title = key.rest == REST_NONE ? 0 : title;
-
-		struct row *row = row_for(ranking, key, site);
-		struct ranked_place *place = &row->place;
-		place->average_threads += average;
-		place->runnable_threads += visit->key.state == STATE_RUNNABLE ? average : 0;
-		place->never_moved = place->never_moved && !moved;
-		place->shared_frames = MIN(place->shared_frames,
-					   frames_in_common(inquiry->paths, site, row->site));
-		if (!place->threads || arrlast(place->threads) != thread)
-			arrput(place->threads, thread);
-		if (visit->samples > row->top_samples) {
-			row->top_samples = visit->samples;
-			row->top_thread = thread;
-			place->place = visit->key;
-		}
+	place->average_threads += average;
+	place->running_threads += visit->key.state == STATE_RUNNING ? average : 0;
+	place->runnable_threads += visit->key.state == STATE_RUNNABLE ? average : 0;
+	place->shared_frames =
+		MIN(place->shared_frames, frames_in_common(inquiry->paths, site, row->site));
+	if (!place->threads || arrlast(place->threads) != thread)
+		arrput(place->threads, thread);
+	if (state_is_busy(visit->key.state) && row->key.kind != KIND_BUSY)
+		return;
+	if (visit->samples > row->top_samples) {
+		row->top_samples = visit->samples;
+		row->top_thread = thread;
+		place->place = visit->key;
+	}
+	if (visit->key.wait)
 		visits_add(&row->visits, (struct place){ .wait = visit->key.wait }, visit->samples,
 			   0);
+}
+
+/* Adds a thread's busy samples, or its blocked ones. */
+static void add_thread(struct ranking *ranking, thread_id thread, bool busy)
+{
+	struct inquiry *inquiry = ranking->inquiry;
+	struct visit *visits = NULL;
+	uint32_t title = busy ? 0 : title_of(ranking, thread);
+	bool moved = busy || has_moved(inquiry->profile, thread);
+
+	array_for_each(span, inquiry->view.threads[thread].spans)
+		if (state_is_busy(span->place.state) == busy)
+			visits_add(&visits, span->place, span->samples, 0);
+	for (ptrdiff_t i = 0; i < hmlen(visits); i++) {
+		path_id site = paths_site_of(inquiry->paths, visits[i].key.stack);
+		const struct site_row *known = busy ? hmgetp_null(ranking->sites, site) : NULL;
+		struct row *row =
+			known ? &ranking->rows[known->value]
+			      : row_for(ranking, key_of(inquiry, thread, visits[i].key, title),
+					site);
+
+		if (busy ? !known : is_transfer(row))
+			hmput(ranking->sites, site, row->order);
+		row->place.never_moved = row->place.never_moved && !moved;
+		row_add(row, inquiry, thread, &visits[i]);
 	}
 	hmfree(visits);
+}
+
+/* A thread is listed again for its busy samples. */
+static void sort_threads_once(const struct profile *profile, thread_id *threads)
+{
+	size_t count = 1;
+
+	threads_sort(profile, threads);
+	for (size_t i = 1; i < arrlenu(threads); i++)
+		if (threads[i] != threads[count - 1])
+			threads[count++] = threads[i];
+	stbds_header(threads)->length = count;
 }
 
 struct count_entry {
@@ -194,7 +251,7 @@ static void promote_peers(struct paths *paths, struct row *rows)
 {
 	uint32_t closest = 0;
 
-	if (!rows || rows->place.idle || state_is_busy(rows->place.place.state))
+	if (!rows || rows->place.idle || rows->key.kind == KIND_BUSY || is_transfer(rows) || rows->place.holders)
 		return;
 	array_for_each(row, rows) {
 		if (row->place.idle)
@@ -214,16 +271,17 @@ struct ranked_place *rank_places(struct inquiry *inquiry)
 	struct ranked_place *places = NULL;
 
 	sh_new_arena(ranking.titles);
-	for (thread_id thread = 0; thread < arrlenu(inquiry->view.threads); thread++)
-		if (arrlen(inquiry->view.threads[thread].spans) &&
-		    !profile_header_of(inquiry->profile, thread)->is_imported)
-			add_thread(&ranking, thread);
+	for (int busy = 0; busy < 2; busy++)
+		for (thread_id thread = 0; thread < arrlenu(inquiry->view.threads); thread++)
+			if (arrlen(inquiry->view.threads[thread].spans) &&
+			    !profile_header_of(inquiry->profile, thread)->is_imported)
+				add_thread(&ranking, thread, busy);
 	for (ptrdiff_t i = 0; i < hmlen(ranking.rows); i++) {
 		struct row *row = &ranking.rows[i];
 
 		count_waits(inquiry->profile, row);
 		hmfree(row->visits);
-		threads_sort(inquiry->profile, row->place.threads);
+		sort_threads_once(inquiry->profile, row->place.threads);
 		row->place.idle = is_idle(row);
 		arrput(rows, *row);
 	}
@@ -237,6 +295,7 @@ struct ranked_place *rank_places(struct inquiry *inquiry)
 		arrput(places, row->place);
 	}
 	hmfree(ranking.rows);
+	hmfree(ranking.sites);
 	shfree(ranking.titles);
 	return places;
 }

@@ -32,9 +32,25 @@ static bool is_runtime_binary(const char *path)
 static bool is_runtime_function(const char *name)
 {
 	static const char *const prefixes[] = {
-		"__",	     "_IO_",	    "pthread_", "futex_",  "lll_",     "clock_nanosleep",
-		"nanosleep", "std::",	    "core::",	"alloc::", "runtime.", "syscall",
-		"internal/", "parking_lot", "java.",	"jdk.",	   "sun.",     NULL,
+		"__",
+		"_start",
+		"_IO_",
+		"pthread_",
+		"futex_",
+		"lll_",
+		"clock_nanosleep",
+		"nanosleep",
+		"std::",
+		"core::",
+		"alloc::",
+		"runtime.",
+		"syscall",
+		"internal/",
+		"parking_lot",
+		"java.",
+		"jdk.",
+		"sun.",
+		NULL,
 	};
 
 	if (starts_with_any(name, prefixes))

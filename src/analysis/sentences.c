@@ -194,18 +194,20 @@ char *ranked_place_where(struct paths *paths, const struct ranked_place *place, 
 
 char *ranked_place_sentence(const struct profile *profile, const struct ranked_place *place)
 {
-	if (state_is_busy(place->place.state)) {
-		double waiting = 100 * place->runnable_threads / place->average_threads;
+	enum { MIN_PERCENT = 20 }; /* Of a place's samples, to be worth a word. */
+	double runnable = 100 * place->runnable_threads / place->average_threads;
+	double busy = 100 * place->running_threads / place->average_threads + runnable;
 
-		/* Less than a tenth says nothing about a shortage of CPUs. */
-		return waiting < 10 ? xstrdup("on CPU")
-				    : xasprintf("busy, %.0f%% of it waiting for a CPU", waiting);
-	}
+	if (state_is_busy(place->place.state))
+		return runnable < MIN_PERCENT
+			       ? xstrdup("on CPU")
+			       : xasprintf("busy, %.0f%% of it waiting for a CPU", runnable);
 
 	AUTO_FREE char *text = place_text(profile, place->place);
-	if (place->objects > 1)
-		return xasprintf("%s (and %u more)", text, place->objects - 1);
-	if (place->holders > 1)
-		return xasprintf("%s and %u more in turn", text, place->holders - 1);
-	return TAKE(text);
+	AUTO_FREE char *more = place->objects > 1 ? xasprintf(" (and %u more)", place->objects - 1)
+			       : place->holders > 1
+				       ? xasprintf(" and %u more in turn", place->holders - 1)
+				       : xstrdup("");
+	return busy < MIN_PERCENT ? concat(text, more, NULL)
+				  : xasprintf("%s%s; busy for %.0f%% of it", text, more, busy);
 }

@@ -47,16 +47,33 @@ char *frame_line_text(const struct profile *profile, struct frame_line line, boo
 			 : xasprintf("%s at %s", function, file);
 }
 
-/* A function's name for a summary, where "Class.method" does without its package. */
+/* Where the last `count` parts of a qualified name begin. */
+static const char *last_parts(const char *name, const char *separator, int count)
+{
+	size_t length = strlen(separator);
+
+	for (const char *at = name + strlen(name); at > name; at--)
+		if (!strncmp(at, separator, length) && !--count)
+			return at + length;
+	return name;
+}
+
+/* A function's name for a summary, where "Class::method" does without its namespace or package. */
 static char *brief_name(const struct paths *paths, path_id path)
 {
-	char *name = name_bare(path_function(paths, path));
-	char *method = strrchr(name, '.');
-	char *package_end = method ? memrchr(name, '.', (size_t)(method - name)) : NULL;
+	AUTO_FREE char *name = name_bare(path_function(paths, path));
+	enum frame_kind kind = path_label(paths, path)->kind;
 
-	if (package_end && path_label(paths, path)->kind == FRAME_JAVA)
-		return reconcat(name, package_end + 1, NULL);
-	return name;
+	if (kind == FRAME_JAVA)
+		return xstrdup(last_parts(name, ".", 2));
+	if (kind != FRAME_NATIVE)
+		return TAKE(name);
+
+	/* A closure goes by the function that it is in. */
+	char *closure = strstr(name, "::{");
+	if (closure)
+		*closure = '\0';
+	return concat(last_parts(name, "::", 2), closure ? "::{}" : "", NULL);
 }
 
 char *path_text_within(const struct paths *paths, path_id path, uint32_t frames, size_t columns)
@@ -67,17 +84,23 @@ char *path_text_within(const struct paths *paths, path_id path, uint32_t frames,
 		return xstrdup("[no stack]");
 	path = paths->entries[path].site;
 
-	bool has_own_code = paths->entries[path].own != 0;
+	path_id own = paths->entries[path].own;
 	char *text = brief_name(paths, path);
 	for (path_id at = path_caller(paths, path); at && --frames; at = path_caller(paths, at)) {
 		bool recurs = path_label(paths, at) == path_label(paths, path);
 
-		if (recurs || (has_own_code && path_label(paths, at)->plumbing))
-			continue;
+if (recurs || (own && path_label(paths, at)->plumbing))
+continue;
 
-		AUTO_FREE char *name = brief_name(paths, at);
-		if (text_columns(name) + strlen(joint) + text_columns(text) > columns)
+AUTO_FREE char *name = brief_name(paths, at);
+/* An overload that calls another reads like recursion. */
+if (!strncmp(text, name, strlen(name)) && text[strlen(name)] == ' ')
+continue;
+		if (text_columns(name) + strlen(joint) + text_columns(text) > columns) {
+			/* The program's own function says more than the call that it makes. */
+			text = at == own ? reconcat(text, name, NULL) : text;
 			break;
+		}
 		text = reconcat(text, name, joint, text, NULL);
 		path = at;
 	}
@@ -147,6 +170,8 @@ char *place_text(const struct profile *profile, struct place place)
 	char *text = wait_text(profile, place.wait);
 	if (*text && place.state == STATE_SLEEPING)
 		return text;
+	if (*text && place.state == STATE_UNINTERRUPTIBLE)
+		return reconcat(text, text, ", in state D", NULL);
 	return reconcat(text, text, *text ? ", " : "", thread_state_name(place.state), NULL);
 }
 

@@ -105,7 +105,7 @@ static struct child start_postgres(void)
 /* A connection that has been sent `statements`, once it has run them. */
 static struct child connect_and(const char *statements)
 {
-	struct child client = child_start("exec %s", psql());
+	struct child client = child_start("exec %s 2>>psql.log", psql());
 
 	fprintf(client.in, "%s select 'done';\n", statements);
 	assert_string_equal(child_read_line(&client), "done");
@@ -153,7 +153,7 @@ TEST(db_bench_with_fsync)
 	child_kill(&bench);
 	run_ok("rm -r %s", folder);
 	assert_contains(screen, text("fdatasync %s/", folder));
-	assert_contains(screen, "WriteToWAL");
+	assert_contains(screen, "WritableFileWriter::Sync");
 }
 
 int main(void)

@@ -78,12 +78,14 @@ TEST(a_place_is_told_by_the_programs_own_functions)
 	paths_init(&paths, &profile, false);
 
 	path_id path = paths_of_stack(
-		&paths, made_stack(&profile, "~start_thread;Pool::work();walk;walk;Cache::get(int);"
-					     "std::mutex::lock();~pthread_mutex_lock;~futex_wait"));
+		&paths,
+		made_stack(&profile, "~start_thread;app::Pool::work();walk;walk;Cache::get(int);"
+				     "std::mutex::lock();~pthread_mutex_lock;~futex_wait"));
 	assert_new_text(path_text(&paths, path, 80),
-			"Pool::work > walk > Cache::get > std::mutex::lock");
-	assert_new_text(path_text(&paths, path, 30), "Cache::get > std::mutex::lock");
-	assert_new_text(path_text(&paths, path, 10), "...x::lock");
+			"Pool::work > walk > Cache::get > mutex::lock");
+	assert_new_text(path_text(&paths, path, 30), "Cache::get > mutex::lock");
+	assert_new_text(path_text(&paths, path, 10), "Cache::get");
+	assert_new_text(path_text(&paths, path, 8), "...::get");
 	paths_deinit(&paths);
 	profile_deinit(&profile);
 }

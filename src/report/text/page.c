@@ -101,6 +101,16 @@ size_t page_prose(const struct page *page, enum tone tone, const char *head, con
 	return wrap(page, page_prose_width(page), tone, head, text, true);
 }
 
+void page_remark(const struct page *page, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	wrap(page, page->options->max_width ?: SIZE_MAX, TONE_FAINT, "  ", text, true);
+}
+
 void page_frame(const struct page *page, const struct profile *profile, const char *head,
 		struct frame_line line)
 {

@@ -25,6 +25,10 @@ void page_line(const struct page *page, size_t width, enum tone tone, const char
 size_t page_prose(const struct page *page, enum tone tone, const char *head, const char *format,
 		  ...) __attribute__((format(printf, 4, 5)));
 
+/* An indented line under a thread's heading. It is as wide as the trees. */
+void page_remark(const struct page *page, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
 /* A frame's line, after `head`. Its name is shortened if it would not fit. */
 void page_frame(const struct page *page, const struct profile *profile, const char *head,
 		struct frame_line line);

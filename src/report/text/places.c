@@ -14,10 +14,14 @@ enum {
 
 #define MIN_AVERAGE 0.005 /* Less would print as 0.00. */
 
+static const char under_row[] = "           ";
+
 struct table {
 	const struct page *page;
 	struct paths *paths;
-	size_t room; /* The columns beside the averages. */
+	const struct ranked_place *top; /* Its functions may take a second line. */
+	bool *explained; /* Of each thread: whether the screen has said where it is. */
+	size_t room;	 /* The columns beside the averages. */
 };
 
 static char *average_head(double average)
@@ -29,19 +33,20 @@ static size_t write_row(const struct table *table, const struct ranked_place *pl
 {
 	const struct profile *profile = table->paths->profile;
 	AUTO_FREE char *head = average_head(place->average_threads);
-	AUTO_FREE char *blank = xasprintf("%*s", INDENT + 2, "");
-	AUTO_FREE char *where = ranked_place_where(table->paths, place, table->room);
+	AUTO_FREE char *where = ranked_place_where(
+		table->paths, place, place == table->top ? table->room * 7 / 4 : table->room);
 	AUTO_FREE char *who = threads_text(profile, place->threads);
 	AUTO_FREE char *what = ranked_place_sentence(profile, place);
 	size_t lines = page_prose(table->page, TONE_STRONG, head, "%s", where);
 
-	lines += page_prose(table->page, TONE_PLAIN, blank, "%s: %s%s", who, what,
+	lines += page_prose(table->page, TONE_PLAIN, under_row, "%s: %s%s", who, what,
 			    place->never_moved ? "; never moved" : "");
-	if (place->holder.thread != NO_THREAD) {
+	if (place->holder.thread != NO_THREAD && !table->explained[place->holder.thread]) {
 		AUTO_FREE char *holder =
 			holder_sentence(table->paths, place->holder, table->room - 2);
 
-		lines += page_prose(table->page, TONE_PLAIN, blank, "%s", holder);
+		lines += page_prose(table->page, TONE_PLAIN, under_row, "%s", holder);
+		table->explained[place->holder.thread] = true;
 	}
 	return lines;
 }
@@ -60,14 +65,16 @@ static size_t write_idle_row(const struct table *table, const struct ranked_plac
 	AUTO_FREE char *who = threads_text(profile, place->threads);
 	size_t used = MIN(text_columns(who) + strlen(" in ") + strlen(still), table->room * 2 / 3);
 	AUTO_FREE char *where = ranked_place_where(table->paths, place, table->room - used);
+	size_t lines = page_prose(table->page, TONE_PLAIN, head, "%s in %s%s", who, where, still);
 
 	if (!names_descriptors(profile_wait(profile, place->place.wait)))
-		return page_prose(table->page, TONE_PLAIN, head, "%s in %s%s", who, where, still);
+		return lines;
 
-	AUTO_FREE char *blank = xasprintf("%*s", INDENT + 2, "");
+	/* The thread's tree has the whole list. */
 	AUTO_FREE char *what = ranked_place_sentence(profile, place);
-	size_t lines = page_prose(table->page, TONE_PLAIN, head, "%s in %s%s", who, where, still);
-	return lines + page_prose(table->page, TONE_FAINT, blank, "%s", what);
+	bool fits = text_columns(what) <= table->room - 2;
+	int size = (int)text_prefix_size(what, table->room - (fits ? 2 : 5));
+	return lines + page_prose(table->page, TONE_FAINT, under_row, "%.*s%s", size, what, fits ? "" : "...");
 }
 
 /* Takes about `limit` lines. What does not fit is summed in the last one. */
@@ -92,7 +99,7 @@ static size_t write_table(const struct table *table, const struct ranked_place *
 			rest += places[i].average_threads;
 		}
 	}
-	if (shown < count) {
+	if (rest >= MIN_AVERAGE) {
 		AUTO_FREE char *head = average_head(rest);
 
 		lines += page_prose(table->page, TONE_FAINT, head,
@@ -104,11 +111,18 @@ static size_t write_table(const struct table *table, const struct ranked_place *
 
 void write_places(const struct page *page, struct findings *findings, size_t lines)
 {
-	/* On a narrower page the rows wrap, rather than lose their functions. */
-	struct table table = { page, &findings->paths, MAX(page_prose_width(page), 60) - INDENT };
 	const struct ranked_place *places = findings->places;
+	AUTO_FREE bool *explained =
+		xcalloc(arrlenu(findings->paths.profile->threads), sizeof(*explained));
+	/* On a narrower page the rows wrap, rather than lose their functions. */
+	struct table table = { page, &findings->paths, places, explained,
+			       MAX(page_prose_width(page), 60) - INDENT };
 	size_t count = arrlenu(places), active = 0;
 
+	/* The first finding is always on the screen. */
+	if (findings->list && findings->list->kind != FINDING_STALL)
+		array_for_each(sighting, findings->list->threads)
+			explained[sighting->thread] = true;
 	while (active < count && !places[active].idle)
 		active++;
 

@@ -39,29 +39,59 @@ static void write_stack(const struct page *page, struct paths *paths, thread_id 
 	}
 }
 
-/* "a (1), b (2 3)": every thread, with a name said once for those in a row that share it. */
-static char *list_threads(const struct profile *profile, const thread_id *threads)
+static void put_ids(FILE *out, const struct profile *profile, const thread_id *ids, size_t count,
+		    bool brief)
 {
-	char *list = NULL;
-	size_t size;
-	FILE *out = open_memstream(&list, &size);
-	const char *last = NULL;
+	for (size_t i = 0; i < count; i++) {
+		const struct profile_thread *thread = &profile->threads[ids[i]];
+		pid_t last = thread->tid;
 
-	array_for_each(id, threads) {
-		const struct profile_thread *thread = &profile->threads[*id];
-		const char *name = thread_title(profile, *id);
-
-		if (name == last)
-			fputc(' ', out);
-		else
-			fprintf(out, "%s%s (", last ? "), " : "", name);
-		if (thread->folded)
+		fputs(i ? " " : "", out);
+		if (thread->folded) {
 			fprintf(out, "%u that ended", thread->folded);
-		else
-			fprintf(out, "%d", thread->tid);
-		last = name;
+			continue;
+		}
+		for (; brief && i + 1 < count && profile->threads[ids[i + 1]].tid == last + 1; i++)
+			last++;
+		fprintf(out, "%d", thread->tid);
+		if (last != thread->tid)
+			fprintf(out, "-%d", last);
 	}
-	fputc(')', out);
+}
+
+static char *list_name(const struct profile *profile, thread_id thread, bool brief)
+{
+	return brief ? pool_name(thread_title(profile, thread))
+		     : xstrdup(thread_title(profile, thread));
+}
+
+/*
+ * "a-1 (7), b (8 9)". In a pipe that is one line, in which any name or id can be found. At a
+ * limited width, a long list reads "a-* (7-206)".
+ */
+static char *list_threads(const struct page *page, const struct profile *profile,
+			  const thread_id *threads)
+{
+	enum { MAX_IN_FULL = 16 };
+	size_t count = arrlenu(threads), size;
+	bool brief = page->options->max_width && count > MAX_IN_FULL;
+	char *list = NULL;
+	FILE *out = open_memstream(&list, &size);
+
+	for (size_t first = 0, end; first < count; first = end) {
+		AUTO_FREE char *name = list_name(profile, threads[first], brief);
+
+		for (end = first + 1; end < count; end++) {
+			AUTO_FREE char *next = list_name(profile, threads[end], brief);
+
+			if (strcmp(name, next) != 0)
+				break;
+		}
+		fprintf(out, "%s%s (", first ? ", " : "",
+			end - first > 1 ? name : thread_title(profile, threads[first]));
+		put_ids(out, profile, threads + first, end - first, brief);
+		fputc(')', out);
+	}
 	fclose(out);
 	return list;
 }
@@ -73,18 +103,17 @@ static void write_members(const struct page *page, const struct profile *profile
 	const struct profile_process *process = &profile->processes[first->process];
 
 	if (arrlen(group->threads) > 1) {
-		AUTO_FREE char *list = list_threads(profile, group->threads);
+		AUTO_FREE char *list = list_threads(page, profile, group->threads);
 		const char *how = page->options->group != GROUP_IDENTICAL ? "merged"
 				  : profile->header.is_dump		  ? "with this stack"
 									  : "with this tree";
 
-		page_prose(page, TONE_FAINT, "  ", "%td threads %s: %s", arrlen(group->threads),
-			   how, list);
+		page_remark(page, "%td threads %s: %s", arrlen(group->threads), how, list);
 	} else if (first->folded) {
-		page_prose(page, TONE_FAINT, "  ", "%u threads that ended, merged", first->folded);
+		page_remark(page, "%u threads that ended, merged", first->folded);
 	} else if (arrlen(profile->processes) > 1 && process->pid) {
-		page_prose(page, TONE_FAINT, "  ", "in process %d: %s", process->pid,
-			   profile_string(profile, process->title ?: process->name));
+		page_remark(page, "in process %d: %s", process->pid,
+			    profile_string(profile, process->title ?: process->name));
 	}
 }
 
@@ -95,11 +124,10 @@ static void write_states(const struct page *page, const struct thread_group *gro
 	bool still =
 		!group->moves && !running && !runnable && group->samples > arrlenu(group->threads);
 
-	page_prose(page, TONE_FAINT, "  ",
-		   "running %.1f%%, waiting for a CPU %.1f%%, blocked %.1f%%%s",
-		   percent * (double)running, percent * (double)runnable,
-		   percent * (double)(group->samples - running - runnable),
-		   still ? "; never moved" : "");
+	page_remark(page, "running %.1f%%, waiting for a CPU %.1f%%, blocked %.1f%%%s",
+		    percent * (double)running, percent * (double)runnable,
+		    percent * (double)(group->samples - running - runnable),
+		    still ? "; never moved" : "");
 }
 
 struct object_samples {
@@ -152,7 +180,7 @@ static void write_objects(const struct page *page, const struct profile *profile
 		double percent = 100 * (double)top->value / (double)group->samples;
 		if (percent < MIN_PERCENT)
 			break;
-		page_prose(page, TONE_FAINT, "  ", "waiting %.1f%%: %s", percent, top->key);
+		page_remark(page, "waiting %.1f%%: %s", percent, top->key);
 		top->value = 0;
 	}
 	shfree(objects);
@@ -179,12 +207,12 @@ static void write_waits(const struct page *page, const struct profile *profile,
 		shput(doings, text, threads);
 	}
 	for (ptrdiff_t i = 0; i < shlen(doings); i++) {
-		AUTO_FREE char *list = list_threads(profile, doings[i].value);
+		AUTO_FREE char *list = list_threads(page, profile, doings[i].value);
 
 		if (shlen(doings) == 1)
-			page_prose(page, TONE_PLAIN, "  ", "%s", doings[i].key);
+			page_remark(page, "%s", doings[i].key);
 		else
-			page_prose(page, TONE_PLAIN, "  ", "%s: %s", list, doings[i].key);
+			page_remark(page, "%s: %s", list, doings[i].key);
 		arrfree(doings[i].value);
 	}
 	shfree(doings);
