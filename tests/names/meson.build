@@ -1,0 +1,13 @@
+tests = [
+  'changes',
+  'debug_files',
+  'files',
+  'go',
+  'layouts',
+  'lines',
+  'parsers',
+  'symbols',
+  'untrusted',
+]
+targets = ['host']
+helpers = files('common.c')
