@@ -2,11 +2,17 @@
 #include "base/containers.h"
 #include "go_table.h"
 #include "internal.h"
+#include "lost_frames.h"
 
 Dwarf_CFI *binary_eh_frame(struct binary *binary)
 {
-	if (first_try(&binary->tried.eh_frame))
-		binary->eh_frame = dwarf_getcfi_elf(binary->image->elf);
+	const struct image *image = binary->image;
+
+	if (!first_try(&binary->tried.eh_frame))
+		return binary->eh_frame;
+	if (!image->layout.eh_frame_hdr.file_size && !arrlen(image->sections))
+		binary->recovered = lost_frames_recover(image);
+	binary->eh_frame = dwarf_getcfi_elf((binary->recovered ?: image)->elf);
 	return binary->eh_frame;
 }
 
@@ -18,30 +24,38 @@ Dwarf_CFI *binary_debug_frame(struct binary *binary)
 	return dwarf_getcfi(binary->debug_frame.dwarf);
 }
 
-static void collect_ranges(struct binary *binary)
+static void collect_eh_frame_ranges(struct binary *binary)
 {
-	const struct section *section = image_section(binary->image, ".eh_frame");
-
-	if (section && !binary->image->layout.eh_frame_hdr.file_size)
-		cfi_ranges_collect(&binary->ranges, binary->image, section->bytes,
-				   section->header.sh_addr, true);
-	if (!binary_debug_frame(binary))
+	if (binary->image->layout.eh_frame_hdr.file_size || !binary_eh_frame(binary))
 		return;
 
+	const struct image *image = binary->recovered ?: binary->image;
+	const struct section *section = image_section(image, ".eh_frame");
+	if (section)
+		cfi_ranges_collect(&binary->ranges, image, section->bytes, section->header.sh_addr, true);
+}
+
+static void collect_debug_frame_ranges(struct binary *binary)
+{
 	const struct image *image = binary_dwarf_image(binary, "frame");
-	section = image ? dwarf_section(image, "frame") : NULL;
-	Elf_Data *data = section ? elf_getdata(section->handle, NULL) : NULL;
+
+	if (!image || !binary_debug_frame(binary))
+		return;
+
+	/* Its view has inflated it. */
+	const Elf_Data *data = elf_getdata(dwarf_section(image, "frame")->handle, NULL);
 	if (data)
-		cfi_ranges_collect(&binary->ranges, image,
-				   (struct bytes){ data->d_buf, data->d_size }, 0, false);
+		cfi_ranges_collect(&binary->ranges, image, (struct bytes){ data->d_buf, data->d_size }, 0, false);
 }
 
 bool binary_cfi_range(struct binary *binary, uint64_t file_vaddr, struct range *range)
 {
 	if (cfi_range_from_header(binary->image, file_vaddr, range))
 		return true;
-	if (first_try(&binary->tried.ranges))
-		collect_ranges(binary);
+	if (first_try(&binary->tried.ranges)) {
+collect_eh_frame_ranges(binary);
+collect_debug_frame_ranges(binary);
+}
 
 	const struct range *found = ranges_find(binary->ranges, file_vaddr);
 	if (found)

@@ -11,6 +11,7 @@ sources += files(
   'image.c',
   'layout.c',
   'lines.c',
+  'lost_frames.c',
   'plt.c',
   'ranges.c',
   'relocations.c',

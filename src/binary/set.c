@@ -24,7 +24,8 @@ static void binary_destroy(struct binary *binary)
 	dwarf_cfi_end(binary->eh_frame);
 	for (size_t i = 0; i < TABLE_COUNT; i++)
 		symbol_table_deinit(&binary->tables[i]);
-	image_destroy(binary->embedded);
+	image_destroy(binary->recovered);
+image_destroy(binary->embedded);
 	image_destroy(binary->shared);
 	image_destroy(binary->debug);
 	image_destroy(binary->image);

@@ -67,7 +67,8 @@ static frame_id sample(struct watch *watch)
 static void check_swap(const char *options, const char *steps)
 {
 	print_message("%s: %s\n", options, steps);
-	run_ok(PLUGIN_CC " %s -o a.so && " PLUGIN_CC " %s -DWORK=other_work -o b.so", options, options);
+	run_ok(PLUGIN_CC " %s -o a.so && " PLUGIN_CC " %s -DWORK=other_work -o b.so", options,
+	       options);
 
 	struct watch watch = watch_start(steps);
 	uint64_t address = watch.work;

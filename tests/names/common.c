@@ -80,7 +80,8 @@ char *study_spell(struct study *study, frame_id frame, bool lines)
 	for (uint32_t i = 0; i < profile->frames[frame].line_count; i++) {
 		struct frame_line line = profile->lines[profile->frames[frame].first_line + i];
 
-		spelling = text("%s%s%s", spelling, i ? ";" : "", profile_string(profile, line.function));
+		spelling = text("%s%s%s", spelling, i ? ";" : "",
+				profile_string(profile, line.function));
 		if (line.file)
 			spelling = text("%s %s:%u", spelling,
 					lbasename(profile_string(profile, line.file)), line.line);
@@ -91,7 +92,8 @@ char *study_spell(struct study *study, frame_id frame, bool lines)
 char *study_name(struct study *study, struct binary *binary, uint64_t file_vaddr, bool lines)
 {
 	return study_spell(
-		study, profile_intern_address(&study->profile, binary_profile_id(binary), file_vaddr),
+		study,
+		profile_intern_address(&study->profile, binary_profile_id(binary), file_vaddr),
 		lines);
 }
 

@@ -50,8 +50,8 @@ TEST(debug_directory)
 	build_split("apart", "");
 
 	const char *id = build_id_of("apart/program");
-	const char *places[] = { text(".build-id/%.2s/%s.debug", id, id + 2), "apart.debug", "program",
-				 "$PWD/apart/apart.debug" };
+	const char *places[] = { text(".build-id/%.2s/%s.debug", id, id + 2), "apart.debug",
+				 "program", "$PWD/apart/apart.debug" };
 	struct child target = target_start("exec apart/program");
 
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
@@ -65,8 +65,9 @@ TEST(debug_directory)
 
 TEST(mini_debug_info)
 {
-	run_ok(CC " " CHAIN_SOURCE " -o mini && objcopy --only-keep-debug mini symbols && "
-		  "xz symbols && strip mini && objcopy --add-section .gnu_debugdata=symbols.xz mini");
+	run_ok(CC
+	       " " CHAIN_SOURCE " -o mini && objcopy --only-keep-debug mini symbols && "
+	       "xz symbols && strip mini && objcopy --add-section .gnu_debugdata=symbols.xz mini");
 	assert_stack(stacks_of("exec ./mini", ""), CHAIN);
 }
 
@@ -95,7 +96,9 @@ static int listen_silently(int *port)
 	return fd;
 }
 
-#define CLIENT "env no_proxy=127.0.0.1 DEBUGINFOD_CACHE_PATH=$PWD/cache DEBUGINFOD_URLS=http://127.0.0.1:"
+#define CLIENT                                                     \
+	"env no_proxy=127.0.0.1 DEBUGINFOD_CACHE_PATH=$PWD/cache " \
+	"DEBUGINFOD_URLS=http://127.0.0.1:"
 
 /* debuginfod listens on every interface, so it gets a network that has only loopback. */
 TEST(debuginfod)
@@ -105,8 +108,9 @@ TEST(debuginfod)
 	build_split("served", "");
 	run_ok("mkdir files && mv served.debug files/");
 
-	struct child server = child_start("exec unshare --net sh -c 'ip link set lo up; "
-					  "exec env -u DEBUGINFOD_URLS debuginfod -vv -d :memory: -p 8002 -F files' 2>&1");
+	struct child server = child_start(
+		"exec unshare --net sh -c 'ip link set lo up; "
+		"exec env -u DEBUGINFOD_URLS debuginfod -vv -d :memory: -p 8002 -F files' 2>&1");
 	while (!strstr(child_read_line(&server), "recorded buildid"))
 		;
 

@@ -100,15 +100,17 @@ static struct child start_contained(const char *script, const char *command)
 		skip();
 	return target_start("exec unshare --mount --pid --fork --kill-child bash -es 3<&0 <<'END'\n"
 			    "read -r READY_PID _ </proc/self/stat; export READY_PID\n"
-			    "mount -t proc proc /proc; %s\nexec %s <&3\nEND", script, command);
+			    "mount -t proc proc /proc; %s\nexec %s <&3\nEND",
+			    script, command);
 }
 
 /* The same path holds another library for us. */
 static void check_mounted(const char *folder, const char *mount)
 {
 	run_ok("mkdir %s && cp other.so %s/plugin.so", folder, folder);
-	check_both_ways(start_contained(mount, text("%s ./host %s/plugin.so", unprivileged(), folder)),
-			"plugin_run first_work", "plugin_run first_work");
+	check_both_ways(
+		start_contained(mount, text("%s ./host %s/plugin.so", unprivileged(), folder)),
+		"plugin_run first_work", "plugin_run first_work");
 }
 
 TEST(other_namespaces)
@@ -132,7 +134,8 @@ TEST(overlayfs)
 TEST(btrfs)
 {
 	run_ok("mkdir content && " BARE_PLUGIN " -o content/plugin.so");
-	run_ok("truncate -s 128M disk && PATH=$PATH:/usr/sbin mkfs.btrfs -q --rootdir content disk");
+	run_ok("truncate -s 128M disk && PATH=$PATH:/usr/sbin mkfs.btrfs -q --rootdir content "
+	       "disk");
 	if (run("unshare --mount mount -o loop,ro disk content").status)
 		skip();
 	check_mounted("volume", "mount -o loop,ro disk volume");
@@ -143,11 +146,11 @@ static void check_jailed(const char *plugin, const char *script)
 {
 	run_ok("mkdir -p jail/usr && cp host jail/ && cp %s jail/plugin.so", plugin);
 	run_ok("find / -maxdepth 1 -type l -exec cp -dn {} jail/ ';'");
-	check_both_ways(
-		start_contained(text("mount --bind /usr jail/usr; mount -t tmpfs tmpfs "
-				     "jail/usr/lib/debug; %s", script),
-				text("chroot jail %s /host /plugin.so", unprivileged())),
-		"plugin_run first_work", "plugin_run first_work");
+	check_both_ways(start_contained(text("mount --bind /usr jail/usr; mount -t tmpfs tmpfs "
+					     "jail/usr/lib/debug; %s",
+					     script),
+					text("chroot jail %s /host /plugin.so", unprivileged())),
+			"plugin_run first_work", "plugin_run first_work");
 }
 
 TEST(changed_root)
@@ -161,8 +164,10 @@ TEST(debug_file_in_the_targets_root)
 
 	run_ok("strip first.so -o stripped.so");
 	/* The link is absolute, so it leads there only inside the jail. */
-	check_jailed("stripped.so", text("cp first.so jail/kept; d=jail/usr/lib/debug/.build-id/%.2s\n"
-					 "mkdir -p $d; ln -s /kept $d/%s.debug", id, id + 2));
+	check_jailed("stripped.so",
+		     text("cp first.so jail/kept; d=jail/usr/lib/debug/.build-id/%.2s\n"
+			  "mkdir -p $d; ln -s /kept $d/%s.debug",
+			  id, id + 2));
 }
 
 int main(void)

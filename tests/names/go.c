@@ -49,7 +49,8 @@ TEST(cgo)
 	check_stripped("CGO_ENABLED=1 " GO_BUILD WITH_C);
 	check_stripped("CGO_ENABLED=1 " GO_BUILD "-buildmode=pie " WITH_C);
 	/* It leaves pointers to the dynamic loader. */
-	check_stripped("CGO_ENABLED=1 " GO_BUILD "-buildmode=pie -ldflags=-extldflags=-fuse-ld=lld " WITH_C);
+	check_stripped("CGO_ENABLED=1 " GO_BUILD
+		       "-buildmode=pie -ldflags=-extldflags=-fuse-ld=lld " WITH_C);
 }
 
 int main(void)

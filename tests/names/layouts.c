@@ -2,7 +2,7 @@
 #include "common.h"
 
 /* Zeroes e_shoff, then e_shnum and e_shstrndx. */
-#define REMOVE_SECTIONS                                                       \
+#define REMOVE_SECTIONS                                                    \
 	"dd if=/dev/zero of=program bs=1 seek=40 count=8 conv=notrunc && " \
 	"dd if=/dev/zero of=program bs=1 seek=60 count=4 conv=notrunc"
 

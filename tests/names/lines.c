@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define BUILD FLAGS " -g " OWN_SOURCE("inlined.c") " -o program"
-#define SPLIT                                                     \
+#define SPLIT                                                 \
 	"objcopy --only-keep-debug program program.debug && " \
 	"objcopy --strip-debug --add-gnu-debuglink=program.debug program"
 
@@ -44,7 +44,8 @@ TEST(compressed_sections)
 TEST(separate_and_shared_files)
 {
 	check_built("gcc " BUILD " && " SPLIT);
-	check_built("gcc " BUILD " && cp program program2 && dwz -m program.dwz program program2 && " SPLIT);
+	check_built("gcc " BUILD
+		    " && cp program program2 && dwz -m program.dwz program program2 && " SPLIT);
 }
 
 TEST(only_on_request)
@@ -70,7 +71,8 @@ TEST(lines_agree_with_addr2line)
 	int count = 0;
 	for (char *line; (line = strtok_r(calls, "\n", &calls)); count++) {
 		uint64_t address = strtoull(line, NULL, 16);
-		char *places = run_ok("addr2line -sie cxx %" PRIx64 " | cut -d' ' -f1 | tac", address);
+		char *places =
+			run_ok("addr2line -sie cxx %" PRIx64 " | cut -d' ' -f1 | tac", address);
 		char *ours = study_name(study, binary, address, true);
 
 		for (char *place; (place = strtok_r(places, "\n", &places));)
@@ -84,10 +86,8 @@ TEST(lines_agree_with_addr2line)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(compilers_and_versions),
-		cmocka_unit_test(compressed_sections),
-		cmocka_unit_test(separate_and_shared_files),
-		cmocka_unit_test(only_on_request),
+		cmocka_unit_test(compilers_and_versions),     cmocka_unit_test(compressed_sections),
+		cmocka_unit_test(separate_and_shared_files),  cmocka_unit_test(only_on_request),
 		cmocka_unit_test(lines_agree_with_addr2line),
 	};
 

@@ -24,9 +24,9 @@ static size_t below(unsigned *seed, size_t limit)
 
 TEST(maps_line)
 {
-	struct maps maps = maps_parse(
-		xstrdup("7f00-8f00 r-xp 0001a000 fe:1b 4242       /a b  (deleted)\n"
-			"ffffffffff600000-ffffffffff601000 ---s 00000000 00:00 0 \n"));
+	struct maps maps =
+		maps_parse(xstrdup("7f00-8f00 r-xp 0001a000 fe:1b 4242       /a b  (deleted)\n"
+				   "ffffffffff600000-ffffffffff601000 ---s 00000000 00:00 0 \n"));
 	const struct mapping *mapping = maps_find(&maps, 0x8eff);
 
 	assert_int_equal(mapping->start, 0x7f00);
@@ -72,13 +72,16 @@ TEST(index_agrees_with_a_full_search)
 	unsigned seed = 2;
 
 	for (size_t i = 1; i < COUNT; i++)
-		entries[i] = (Elf64_Sym){ .st_info = STT_FUNC,
-					  .st_shndx = 1,
-					  .st_value = 1 + below(&seed, SPAN),
-					  .st_size = 1 + below(&seed, 1U << below(&seed, i % 50 ? 12 : 19)) };
+		entries[i] =
+			(Elf64_Sym){ .st_info = STT_FUNC,
+				     .st_shndx = 1,
+				     .st_value = 1 + below(&seed, SPAN),
+				     .st_size = 1 + below(&seed,
+							  1U << below(&seed, i % 50 ? 12 : 19)) };
 	for (int round = 0; round < 10 * rounds(); round++) {
 		const Elf64_Sym *near = &entries[below(&seed, COUNT)];
-		uint64_t address = near->st_value + (round % 2 ? near->st_size : 0) - below(&seed, 2);
+		uint64_t address =
+			near->st_value + (round % 2 ? near->st_size : 0) - below(&seed, 2);
 		uint64_t innermost = 0;
 		struct symbol_choice choice = { 0 };
 
@@ -97,7 +100,8 @@ static void damage(uint8_t *bytes, size_t size, unsigned *seed)
 		/* The headers, at both ends, get more than their share. */
 		size_t at = below(seed, left % 3 ? 2500 : size);
 
-		bytes[left % 3 == 1 ? size - 1 - at : at] = (uint8_t)(below(seed, 2) ? 0xff : rand_r(seed));
+		bytes[left % 3 == 1 ? size - 1 - at : at] =
+			(uint8_t)(below(seed, 2) ? 0xff : rand_r(seed));
 	}
 }
 
@@ -125,7 +129,8 @@ static void interrogate(const char *path, uint64_t code)
 
 TEST(damaged_elf_files)
 {
-	const char *options[] = { "-rdynamic", "-gz -fno-asynchronous-unwind-tables -Wl,--no-eh-frame-hdr" };
+	const char *options[] = { "-rdynamic",
+				  "-gz -fno-asynchronous-unwind-tables -Wl,--no-eh-frame-hdr" };
 	AUTO_CLOSE int fd = memfd_create("damaged", MFD_CLOEXEC);
 	const char *path = text("/proc/self/fd/%d", fd);
 	unsigned seed = 3;
@@ -133,7 +138,8 @@ TEST(damaged_elf_files)
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
 		size_t size;
 
-		run_ok(CC " -g -Wl,-z,noseparate-code %s " OWN_SOURCE("inlined.c") " -o whole", options[i]);
+		run_ok(CC " -g -Wl,-z,noseparate-code %s " OWN_SOURCE("inlined.c") " -o whole",
+		       options[i]);
 		uint64_t code = symbol_address("whole", "caller");
 		AUTO_FREE char *original = file_read_at(AT_FDCWD, "whole", &size);
 		for (int round = 0; round < rounds(); round++) {

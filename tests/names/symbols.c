@@ -79,7 +79,9 @@ static void check_merged(const char *options)
 	struct study *study = study_create();
 	const char *functions[] = { "chain_inner", "chain_middle" };
 
-	run_ok(CC " %s " CHAIN_SOURCE " -o whole && strip --keep-section=.debug_frame whole -o bare", options);
+	run_ok(CC " %s " CHAIN_SOURCE
+		  " -o whole && strip --keep-section=.debug_frame whole -o bare",
+	       options);
 	struct binary *binary = study_open(study, "bare");
 	for (size_t i = 0; i < 2; i++) {
 		uint64_t start = symbol_address("whole", functions[i]);
@@ -142,8 +144,9 @@ static void assert_demangled(const char *symbol, const char *expected)
 
 TEST(demangling)
 {
-	assert_demangled("_ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE@@GLIBCXX_3.4.30",
-			 "std::condition_variable::wait(std::unique_lock<std::mutex>&)");
+	assert_demangled(
+		"_ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE@@GLIBCXX_3.4.30",
+		"std::condition_variable::wait(std::unique_lock<std::mutex>&)");
 	assert_demangled("_ZN4core3ptr13drop_in_place17h0123456789abcdefE.llvm.42",
 			 "core::ptr::drop_in_place");
 	assert_demangled("parse.constprop.0.isra.0", "parse");

@@ -13,7 +13,8 @@
 	"printf '" bytes "' | dd of=" file " bs=1 seek=" offset " conv=notrunc"
 
 /* The file offset of a section, in a command. */
-#define OFFSET_OF(file, section) "$((0x$(objdump -h " file " | awk '$2 == \"" section "\" { print $6 }')))"
+#define OFFSET_OF(file, section) \
+	"$((0x$(objdump -h " file " | awk '$2 == \"" section "\" { print $6 }')))"
 
 static int build_chain(void **state)
 {
@@ -33,7 +34,8 @@ static char *check_survives(const char *damage, const char *options)
 
 TEST(corrupt_section_headers)
 {
-	check_survives(PATCH("broken", "40", "\\xf8\\xff\\xff\\xff\\xff\\xff\\xff\\x7f"), "--lines");
+	check_survives(PATCH("broken", "40", "\\xf8\\xff\\xff\\xff\\xff\\xff\\xff\\x7f"),
+		       "--lines");
 	check_survives(PATCH("broken", "60", "\\xff\\xff\\xff\\xff"), "--lines");
 	check_survives(PATCH("broken", "60", "\\x00\\x00"), "--lines");
 	check_survives("truncate -s -1000 broken", "--lines");
@@ -41,10 +43,12 @@ TEST(corrupt_section_headers)
 
 TEST(sections_that_inflate_without_end)
 {
-	assert_stack(check_survives("objcopy --compress-debug-sections=zlib broken && " PATCH(
-					    "broken", "$((" OFFSET_OF("broken", ".debug_info") " + 12))", "\\x7f"),
-				    "--lines"),
-		     CHAIN);
+	assert_stack(
+		check_survives("objcopy --compress-debug-sections=zlib broken && " PATCH(
+				       "broken", "$((" OFFSET_OF("broken", ".debug_info") " + 12))",
+				       "\\x7f"),
+			       "--lines"),
+		CHAIN);
 	check_survives("head -c 200M /dev/zero | xz -0 >zeros.xz && strip broken && "
 		       "objcopy --add-section .gnu_debugdata=zeros.xz broken",
 		       "");
@@ -81,7 +85,7 @@ static void assert_never_opened(int watch_fd)
 	close(watch_fd);
 }
 
-#define LINK_TO(name)                                             \
+#define LINK_TO(name)                                                         \
 	"printf '" name "\\0\\0\\0\\0\\0\\0\\0\\0' >link && strip broken && " \
 	"objcopy --add-section .gnu_debuglink=link broken"
 
@@ -117,13 +121,18 @@ static const char *content_at(const struct root *root, const char *path)
 
 TEST(links_do_not_leave_a_root)
 {
-	run_ok("mkdir -p root/a/b && printf outside >file && printf inside >root/file && cd root && "
+	run_ok("mkdir -p root/a/b && printf outside >file && printf inside >root/file && cd root "
+	       "&& "
 	       "ln -s /file a/absolute && ln -s ../../../../file a/b/climbing && "
 	       "ln -s \"$OLDPWD\"/file host && ln -s loop loop && ln -s a/b deep && mkfifo fifo");
 
 	struct root root = { open("root", O_PATH | O_CLOEXEC), xstrdup("") };
-	const char *inside[] = { "/file", "/../file", "/a/absolute", "/a/b/climbing",
-				 "//a/./b/.././../file", "/deep/../absolute" };
+	const char *inside[] = { "/file",
+				 "/../file",
+				 "/a/absolute",
+				 "/a/b/climbing",
+				 "//a/./b/.././../file",
+				 "/deep/../absolute" };
 	for (size_t i = 0; i < ARRAY_SIZE(inside); i++)
 		assert_string_equal(content_at(&root, inside[i]), "inside");
 
@@ -173,10 +182,12 @@ TEST(names_that_expand_to_gigabytes)
 TEST(control_characters_are_escaped)
 {
 	run_ok(CC " " CHAIN_SOURCE " " OWN_SOURCE("thread_name.c") " -o plain");
-	run_ok("objcopy --redefine-sym chain_outer=$'evil\\e[2J\\xff' -N chain_middle plain $'odd\\e\\n'");
+	run_ok("objcopy --redefine-sym chain_outer=$'evil\\e[2J\\xff' -N chain_middle plain "
+	       "$'odd\\e\\n'");
 
 	struct child target = target_start("exec ./odd*");
-	assert_stack(stacks(&target, ""), "chain_thread evil\\x1b[2J\\xff odd\\x1b\\x0a chain_inner");
+	assert_stack(stacks(&target, ""),
+		     "chain_thread evil\\x1b[2J\\xff odd\\x1b\\x0a chain_inner");
 	char *report = stacks(&target, "-f tree");
 	assert_contains(report, "a) Z 1;b\\x0ac\\xff\\xc3");
 	for (char *line; (line = strtok_r(report, "\n", &report));)
