@@ -10,7 +10,7 @@
 struct binary_key {
 	uint64_t device, inode;
 	uint64_t identity; /* A hash of its identifying bytes. */
-	uint64_t stamp;	   /* Tells apart the contents of a file that has no build ID. */
+	uint64_t stamp;	   /* Tells apart the contents that one inode has had. */
 };
 
 /* Where an image was met. Its debug file is looked for at once, while the root is in reach. */
@@ -45,6 +45,9 @@ struct binary *binary_set_add_recorded(struct binary_set *set, binary_id id);
 struct binary *binary_set_get(const struct binary_set *set, binary_id id);
 
 struct profile *binary_set_profile(const struct binary_set *set);
+
+/* Whether its own file names functions that are not loaded with it. */
+bool binary_has_private_names(const struct binary *binary);
 
 /* The layout of a file whose program headers are not at its start. */
 bool elf_layout_read_file(struct elf_layout *layout, int fd);

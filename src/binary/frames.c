@@ -32,7 +32,8 @@ static void collect_eh_frame_ranges(struct binary *binary)
 	const struct image *image = binary->recovered ?: binary->image;
 	const struct section *section = image_section(image, ".eh_frame");
 	if (section)
-		cfi_ranges_collect(&binary->ranges, image, section->bytes, section->header.sh_addr, true);
+		cfi_ranges_collect(&binary->ranges, image, section->bytes, section->header.sh_addr,
+				   true);
 }
 
 static void collect_debug_frame_ranges(struct binary *binary)
@@ -45,7 +46,8 @@ static void collect_debug_frame_ranges(struct binary *binary)
 	/* Its view has inflated it. */
 	const Elf_Data *data = elf_getdata(dwarf_section(image, "frame")->handle, NULL);
 	if (data)
-		cfi_ranges_collect(&binary->ranges, image, (struct bytes){ data->d_buf, data->d_size }, 0, false);
+		cfi_ranges_collect(&binary->ranges, image,
+				   (struct bytes){ data->d_buf, data->d_size }, 0, false);
 }
 
 bool binary_cfi_range(struct binary *binary, uint64_t file_vaddr, struct range *range)
@@ -53,9 +55,9 @@ bool binary_cfi_range(struct binary *binary, uint64_t file_vaddr, struct range *
 	if (cfi_range_from_header(binary->image, file_vaddr, range))
 		return true;
 	if (first_try(&binary->tried.ranges)) {
-collect_eh_frame_ranges(binary);
-collect_debug_frame_ranges(binary);
-}
+		collect_eh_frame_ranges(binary);
+		collect_debug_frame_ranges(binary);
+	}
 
 	const struct range *found = ranges_find(binary->ranges, file_vaddr);
 	if (found)

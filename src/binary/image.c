@@ -17,8 +17,8 @@ enum {
 	MAX_COPIED_FILE = 512 * 1024,
 	/* Above the largest browsers and databases. */
 	MAX_MEMORY_IMAGE = 512 * 1024 * 1024,
-	/* Enough for the last section headers, which lie at the end of a file. */
-	TAIL_SIZE = 256,
+	/* A file ends with its section headers, and the last of its names. */
+	TAIL_SIZE = 16 * 1024,
 	/* Linkers make about 40, and one for each library needed. */
 	MAX_DYNAMIC_ENTRIES = 4096,
 };

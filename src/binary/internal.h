@@ -40,7 +40,7 @@ struct binary {
 		bool embedded, eh_frame, debug_frame, ranges, go, lines, fetch;
 	} tried;
 	Dwarf_CFI *eh_frame;
-struct image *recovered; /* Holds an .eh_frame that had to be searched for. */
+	struct image *recovered; /* Holds an .eh_frame that had to be searched for. */
 	struct dwarf_view debug_frame;
 	struct range *ranges; /* Those that .eh_frame_hdr does not list. */
 	bool has_go;

@@ -5,9 +5,9 @@
 /* In entries and words looked at: enough for the largest static programs. */
 enum { SEARCH_BUDGET = 1 << 27 };
 
-#define SET_FIELD(bytes, word_size, type, member, value)                                  \
-	((word_size) == 8 ? (void)(((Elf64_##type *)(bytes))->member = (value))           \
-			  : (void)(((Elf32_##type *)(bytes))->member =                    \
+#define SET_FIELD(bytes, word_size, type, member, value)                        \
+	((word_size) == 8 ? (void)(((Elf64_##type *)(bytes))->member = (value)) \
+			  : (void)(((Elf32_##type *)(bytes))->member =          \
 					   (__typeof__((Elf32_##type){ 0 }.member))(value)))
 
 /* After its length: an id of 0, version 1, and an augmentation that starts with z. */
@@ -75,7 +75,8 @@ struct image *lost_frames_recover(const struct image *image)
 		struct bytes bytes = image_loaded(image, load->file_vaddr);
 
 		for (size_t at = -load->file_vaddr % 4; at < bytes.size && --budget > 0;) {
-			size_t size = is_cie(bytes, at) ? chain_size(bytes_from(bytes, at), &budget) : 0;
+			size_t size =
+				is_cie(bytes, at) ? chain_size(bytes_from(bytes, at), &budget) : 0;
 
 			/* The program may also carry templates of CFI as data. */
 			if (size > longest.size) {

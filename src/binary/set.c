@@ -25,7 +25,7 @@ static void binary_destroy(struct binary *binary)
 	for (size_t i = 0; i < TABLE_COUNT; i++)
 		symbol_table_deinit(&binary->tables[i]);
 	image_destroy(binary->recovered);
-image_destroy(binary->embedded);
+	image_destroy(binary->embedded);
 	image_destroy(binary->shared);
 	image_destroy(binary->debug);
 	image_destroy(binary->image);
@@ -198,6 +198,11 @@ const uint8_t *binary_bytes(struct binary *binary, uint64_t file_vaddr, size_t *
 
 	*available = bytes.size;
 	return bytes.data;
+}
+
+bool binary_has_private_names(const struct binary *binary)
+{
+	return binary->tables[TABLE_FULL].count;
 }
 
 bool binary_is_intact(const struct binary *binary)

@@ -83,7 +83,7 @@ static void check_swap(const char *options, const char *steps)
 	watch_end(&watch);
 }
 
-/* Without build IDs, the two libraries are the same in memory, byte for byte. */
+/* The two libraries are the same in memory, byte for byte. Even GNU ld's build IDs are equal. */
 TEST(another_library_at_the_same_address)
 {
 	const char *options[] = { "", "-Wl,--build-id=none" };

@@ -1,6 +1,7 @@
 #include "mapped_file.h"
 
 #include "base/containers.h"
+#include "maps.h"
 #include "target/target.h"
 
 #include <dirent.h>
@@ -10,6 +11,7 @@
 #include <lzma.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #define DELETED " (deleted)"
@@ -127,16 +129,32 @@ uint64_t mapped_file_stamp(const struct target *target, const struct mapping *ma
 
 struct offer {
 	const struct mapping *mapping;
-	bool (*use)(int fd, bool same_inode, void *context);
+	bool is_core;
+	bool (*use)(int fd, void *context);
 	void *context;
 };
 
-/* Devices are not compared: on overlayfs and btrfs, `maps` and `stat` disagree about them. */
+/* On overlayfs, btrfs and FUSE, `stat` and `maps` disagree; our own `maps` can be compared. */
+static bool maps_the_same(int fd, const struct mapping *mapping)
+{
+	void *page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
+
+	if (page == MAP_FAILED)
+		return false;
+
+	CLEANUP(maps_deinit) struct maps maps = maps_read(AT_FDCWD, "/proc/self/maps");
+	const struct mapping *ours = maps_find(&maps, (uintptr_t)page);
+	munmap(page, 1);
+	return ours && ours->device == mapping->device && ours->inode == mapping->inode;
+}
+
 static bool has_inode(int fd, const struct mapping *mapping)
 {
 	struct stat status;
 
-	return fstat(fd, &status) == 0 && status.st_ino == mapping->inode;
+	return (fstat(fd, &status) == 0 && status.st_dev == mapping->device &&
+		status.st_ino == mapping->inode) ||
+	       maps_the_same(fd, mapping);
 }
 
 /* Closes the descriptor. `is_certain` if the kernel gave it out for this mapping. */
@@ -144,8 +162,8 @@ static bool offer_file(const struct offer *offer, int opened, bool is_certain)
 {
 	AUTO_CLOSE int fd = opened;
 
-	return fd >= 0 &&
-	       offer->use(fd, is_certain || has_inode(fd, offer->mapping), offer->context);
+	return fd >= 0 && (is_certain || offer->is_core || has_inode(fd, offer->mapping)) &&
+	       offer->use(fd, offer->context);
 }
 
 /* Offers what a link in /proc leads to, if it has the mapping's name. */
@@ -175,10 +193,9 @@ static bool offer_descriptors(const struct offer *offer, int proc_fd)
 }
 
 bool mapped_file_open(const struct target *target, const struct mapping *mapping,
-		      const struct root *root, bool (*use)(int fd, bool same_inode, void *context),
-		      void *context)
+		      const struct root *root, bool (*use)(int fd, void *context), void *context)
 {
-	struct offer offer = { mapping, use, context };
+	struct offer offer = { mapping, target->proc_fd < 0, use, context };
 	AUTO_FREE char *path = true_path(target, mapping);
 	int proc_fd = target->proc_fd;
 
@@ -192,7 +209,7 @@ bool mapped_file_open(const struct target *target, const struct mapping *mapping
 	char *suffix = deleted_suffix(path);
 	if (!suffix)
 		return false;
-	if (proc_fd >= 0)
+	if (!offer.is_core)
 		return offer_descriptors(&offer, proc_fd);
 	/* For a core file, the same build may have been installed again. */
 	*suffix = '\0';

@@ -14,9 +14,8 @@ uint64_t mapped_file_stamp(const struct target *target, const struct mapping *ma
 char *mapped_file_name(const struct target *target, const struct mapping *mapping);
 
 /*
- * Offers `use` each file that may be the mapping's, the surest first, until it returns true.
- * `same_inode` is false for one that only has its path.
+ * Offers `use` the mapping's file, by each way that leads to its inode, until it returns true. A
+ * core file records no inodes, so there it is whatever has the path.
  */
 bool mapped_file_open(const struct target *target, const struct mapping *mapping,
-		      const struct root *root, bool (*use)(int fd, bool same_inode, void *context),
-		      void *context);
+		      const struct root *root, bool (*use)(int fd, void *context), void *context);

@@ -1,6 +1,7 @@
 #include "maps.h"
 
 #include "base/containers.h"
+#include "base/file.h"
 
 #include <string.h>
 #include <sys/sysmacros.h>
@@ -62,6 +63,13 @@ struct maps maps_parse(char *text)
 			append(&maps, mapping);
 	}
 	return maps;
+}
+
+struct maps maps_read(int dir_fd, const char *path)
+{
+	char *text = file_read_at(dir_fd, path, NULL);
+
+	return text ? maps_parse(text) : (struct maps){ 0 };
 }
 
 static int compare_mappings(const void *a, const void *b)

@@ -10,6 +10,10 @@ struct maps {
 
 /* Parses, and takes over, the text of /proc/PID/maps. */
 struct maps maps_parse(char *text);
+
+/* Empty if the file cannot be read. */
+struct maps maps_read(int dir_fd, const char *path);
+
 struct maps maps_copy(const struct mapping *mappings, size_t count);
 void maps_deinit(struct maps *maps);
 

@@ -16,9 +16,9 @@ bool module_may_start(const struct mapping *mapping)
 	return mapping_has_file(mapping) ? mapping->file_offset == 0 : mapping->executable;
 }
 
-static bool take_layout(int fd, bool same_inode, void *layout)
+static bool take_layout(int fd, void *layout)
 {
-	return same_inode && elf_layout_read_file(layout, fd);
+	return elf_layout_read_file(layout, fd);
 }
 
 static bool read_layout(struct target *target, const struct mapping *first,
@@ -105,16 +105,19 @@ bool module_overlaps(const struct module *module, uint64_t start, uint64_t end)
 	return false;
 }
 
-static bool head_has_build_id(const struct module *module)
-{
-	return module->layout.build_id[0] && module->layout.identity_size < ELF_HEAD_SIZE;
-}
-
+/*
+ * GNU ld leaves .symtab out of the build ID, so two builds that differ only in private names share
+ * one. The head is thus enough only for a stripped library, as nearly all of a distribution's are.
+ */
 bool module_needs_stamp(const struct module *module, const struct target *target)
 {
-	/* The main program is never unloaded. */
-	return !head_has_build_id(module) && mapping_has_file(module->file) &&
-	       !module_overlaps(module, target->entry, target->entry + 1);
+	bool head_has_build_id =
+		module->layout.build_id[0] && module->layout.identity_size < ELF_HEAD_SIZE;
+	/* It is never unloaded. */
+	bool is_main_program = module_overlaps(module, target->entry, target->entry + 1);
+
+	return mapping_has_file(module->file) && !is_main_program &&
+	       (!head_has_build_id || binary_has_private_names(module->binary));
 }
 
 struct opening {
@@ -125,16 +128,14 @@ struct opening {
 	bool saw_file;
 };
 
-static bool take_file(int fd, bool same_inode, void *context)
+static bool take_file(int fd, void *context)
 {
 	struct opening *opening = context;
 
 	opening->saw_file = true;
-	/* Some file systems number an inode differently in `maps`; a build ID is as good. */
-	if (same_inode || opening->is_core || head_has_build_id(opening->module))
-		opening->module->binary =
-			binary_set_add_file(opening->binaries, &opening->origin, fd,
-					    opening->is_core ? MATCH_BUILD_ID : MATCH_HEAD);
+	opening->module->binary =
+		binary_set_add_file(opening->binaries, &opening->origin, fd,
+				    opening->is_core ? MATCH_BUILD_ID : MATCH_HEAD);
 	return opening->module->binary;
 }
 
@@ -187,8 +188,7 @@ void module_open(struct module *module, struct target *target, struct binary_set
 	};
 
 	if (mapping_has_file(file)) {
-		if (!head_has_build_id(module))
-			key.stamp = module->stamp = mapped_file_stamp(target, file);
+		key.stamp = module->stamp = mapped_file_stamp(target, file);
 		if (!maps_are_fresh && !mapped_file_is_current(target, file))
 			return;
 	}

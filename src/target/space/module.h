@@ -13,7 +13,7 @@ struct module {
 
 	bool is_open;
 	struct binary *binary; /* Once it is open; NULL if nothing could be made of it. */
-	uint64_t stamp;	       /* Once it is open, if `module_needs_stamp`. */
+	uint64_t stamp;	       /* Of its file, when it was opened. */
 	bool is_used;	       /* Located since the last confirmation. */
 };
 
@@ -28,7 +28,7 @@ void module_destroy(struct module *module);
 /* Whether any of these addresses lie in its segments. */
 bool module_overlaps(const struct module *module, uint64_t start, uint64_t end);
 
-/* Whether its head is too little to tell it from another library that takes its place. */
+/* Whether an open module's head is too little to tell it from another that takes its place. */
 bool module_needs_stamp(const struct module *module, const struct target *target);
 
 /*

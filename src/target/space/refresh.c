@@ -37,8 +37,7 @@ struct maps refresh_read(struct refresh *refresh, int proc_fd, const struct maps
 
 	refresh->code_kb = read_code_kb(proc_fd);
 
-	char *text = file_read_at(proc_fd, "maps", NULL);
-	struct maps maps = text ? maps_parse(text) : (struct maps){ 0 };
+	struct maps maps = maps_read(proc_fd, "maps");
 	uint64_t now_ns = monotonic_ns();
 
 	refresh->debt_ns = debt_at(refresh, now_ns);
