@@ -70,7 +70,8 @@ static pid_t enclosing_thread(const struct scene *scene)
 		uint64_t address = start + (at -= ALIGNMENT);
 
 		if (!memcmp(bytes + at, &address, scene->arch->word_size) &&
- (tid = descriptor_tid(scene->memory, scene->arch, address))) return tid;
+		    (tid = descriptor_tid(scene->memory, scene->arch, address)))
+			return tid;
 	}
 	return 0;
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/containers.h"
+#include "binary/layout.h"
 #include "target/thread_descriptor.h"
 
 #include <errno.h>
@@ -49,7 +50,7 @@ static size_t read_binary(struct core_file *file, uint64_t address, void *buffer
 	const uint8_t *bytes = NULL;
 	size_t available;
 
-	if (file->locating)
+	if (file->locating || !file->core.target.space)
 		return 0;
 	file->locating = true;
 	if (address_space_locate(file->core.target.space, address, &location) && location.binary)
@@ -138,6 +139,39 @@ static char *program_name(const struct core_contents *contents)
 	return xstrndup(contents->name, strcspn(contents->name, " "));
 }
 
+/* gdb leaves out the permissions of what it does not dump. The binary's own headers have them. */
+static void mark_code(struct core_file *file, struct mapping *mappings, size_t first)
+{
+	uint8_t head[ELF_HEAD_SIZE];
+	struct elf_layout layout;
+
+	if (!memory_read(&file->core.target.memory, mappings[first].start, head, sizeof head) ||
+	    !elf_layout_parse(&layout, head, sizeof head))
+		return;
+	array_for_each(load, layout.loads) {
+		uint64_t start = mappings[first].start + load->file_vaddr -
+				 (layout.loads->file_vaddr - layout.loads->file_offset);
+
+		for (size_t i = first; load->executable && i < arrlenu(mappings) &&
+				       mappings[i].start < start + load->file_size;
+		     i++)
+			mappings[i].executable |= mappings[i].end > start &&
+						  !strcmp(mappings[i].path, mappings[first].path);
+	}
+	elf_layout_deinit(&layout);
+}
+
+static struct address_space *create_space(struct core_file *file, struct binary_set *binaries)
+{
+	AUTO_ARRAY struct mapping *mappings = core_contents_mappings(&file->contents);
+
+	for (size_t i = 0; file->contents.by_debugger && i < arrlenu(mappings); i++)
+		if (*mappings[i].path == '/' && !mappings[i].file_offset)
+			mark_code(file, mappings, i);
+	return address_space_create_fixed(&file->core.target, binaries, mappings,
+					  arrlenu(mappings));
+}
+
 static void add_thread(struct core_file *file, const struct thread_status *status)
 {
 	struct target *target = &file->core.target;
@@ -169,7 +203,6 @@ struct core *core_open(const char *path, struct binary_set *binaries, struct err
 		return NULL;
 	}
 
-	AUTO_ARRAY struct mapping *mappings = core_contents_mappings(contents);
 	pid_t pid = contents->pid ?: contents->threads->thread.tid;
 	core->target = (struct target){
 		.memory.read = read_memory,
@@ -180,8 +213,7 @@ struct core *core_open(const char *path, struct binary_set *binaries, struct err
 		.inner_pid = pid,
 		.entry = contents->entry,
 	};
-	core->target.space =
-		address_space_create_fixed(&core->target, binaries, mappings, arrlenu(mappings));
+	core->target.space = create_space(file, binaries);
 	core->name = program_name(contents);
 	core->parent_pid = contents->parent_pid;
 	core->signal = contents->by_debugger ? 0 : contents->signal;
