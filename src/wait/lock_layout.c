@@ -16,6 +16,8 @@ enum {
 	PAGE = 4096,
 };
 
+static const char stream[] = "of a stdio stream";
+
 /* A futex and its surroundings, with zeros for what is not mapped. */
 struct scene {
 	struct memory *memory;
@@ -110,10 +112,9 @@ static bool musl_join(const struct scene *scene, struct lock *lock)
  * and has a count of present waiters just before its pair of futex words. Those lie 40 bytes in,
  * or 32 since the fix of lost wake-ups (glibc 2.41, and backports).
  */
-static bool glibc_condition(const struct scene *scene, struct lock *lock)
+static bool glibc_condition_at(const struct scene *scene, int pair, struct lock *lock)
 {
 	enum { ONE_WAITER = 8 };
-	int pair = -(int)(scene->futex->address % 8);
 	uint32_t waiters = u32_at(scene, pair - 4) / ONE_WAITER;
 
 	if (scene->command != FUTEX_WAIT_BITSET || !waiters || waiters >= TID_LIMIT)
@@ -132,6 +133,34 @@ static bool glibc_condition(const struct scene *scene, struct lock *lock)
 		}
 	}
 	return false;
+}
+
+static bool glibc_condition(const struct scene *scene, struct lock *lock)
+{
+	int pair = -(int)(scene->futex->address % 8);
+
+	/* i386 aligns 64-bit counts to 4 bytes. */
+	return glibc_condition_at(scene, pair, lock) ||
+	       (scene->word_size == 4 && glibc_condition_at(scene, -4 - pair, lock));
+}
+
+/*
+ * The kernel refuses a priority-inheriting lock that would complete a cycle, or whose holder has
+ * exited. glibc then sleeps for ever on a local zero, and has dropped the mutex's address.
+ */
+static bool glibc_refused_mutex(const struct scene *scene, struct lock *lock)
+{
+	enum { CALLER_OF_LEAF = 2 };
+	const struct futex_wait *futex = scene->futex;
+
+	if (scene->command != FUTEX_WAIT_BITSET || futex->expected || futex->timed ||
+	    !futex->stack_depth ||
+	    (futex->origin != FROM_MUTEX && futex->stack_depth != CALLER_OF_LEAF))
+		return false;
+	lock->address = 0;
+	lock->description =
+		"that the kernel refused, as a deadlock or for a holder that has exited";
+	return set_lock(lock, WAIT_MUTEX, 0, 0);
 }
 
 /* Value, waiters, private; on 32 bits value and flag, private, padding, waiters. */
@@ -187,7 +216,7 @@ static bool glibc_mutex(const struct scene *scene, struct lock *lock)
 		if (!(u32_at(scene, 0) & state_bits) || (!named && !is_tid(users)))
 			owner = 0;
 		/* musl's condition variables wait just so, on a word among zeros. */
-		if (!owner && futex->on_own_stack && !named)
+		if (!owner && futex->stack_depth && !named)
 			return false;
 	}
 	lock->shared = kind & MUTEX_SHARED;
@@ -203,7 +232,7 @@ static bool glibc_stream(const struct scene *scene, struct lock *lock)
 	    !u32_at(scene, 0) || u32_at(scene, 4) >= TID_LIMIT || word_at(scene, 8) < TID_LIMIT ||
 	    !(tid = descriptor_tid(scene->memory, scene->arch, word_at(scene, 8))))
 		return false;
-	lock->is_stream = true;
+	lock->description = stream;
 	return set_lock(lock, WAIT_MUTEX, 0, (uint64_t)tid);
 }
 
@@ -268,7 +297,7 @@ static bool musl_stream(const struct scene *scene, struct lock *lock)
 	    !is_tid(scene->futex->expected ^ MAYBE_WAITERS) ||
 	    (ending != '\n' && ending != UINT32_MAX))
 		return false;
-	lock->is_stream = true;
+	lock->description = stream;
 	return set_lock(lock, WAIT_MUTEX, 0, u32_at(scene, 0) & FUTEX_TID_MASK);
 }
 
@@ -302,6 +331,7 @@ static const struct {
 } recognisers[] = {
 	{ glibc_join, FROM(LIBC) | FROM(WRAPPER) | FROM(JOIN) },
 	{ musl_join, FROM(LIBC) | FROM(WRAPPER) | FROM(JOIN) },
+	{ glibc_refused_mutex, FROM(LIBC) | FROM(MUTEX) },
 	{ glibc_condition, FROM(LIBC) | FROM(WRAPPER) | FROM(CONDITION) },
 	{ glibc_stream, FROM(LIBC) | FROM(INTERNAL) },
 	{ glibc_mutex, FROM(LIBC) | FROM(MUTEX) | FROM(CONDITION) },

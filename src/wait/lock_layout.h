@@ -28,16 +28,17 @@ struct futex_wait {
 	uint32_t expected;
 	enum lock_origin origin;
 	bool timed;
-	bool on_own_stack;
+	uint8_t stack_depth; /* If the word is a local variable: in which frame, with 1 for the
+				leaf. */
 };
 
 struct lock {
 	uint64_t address; /* Where the whole object starts, as far as that is known. */
 	enum wait_kind kind;
 	enum wait_owner owner;
-	pid_t inner_tid; /* With OWNER_THREAD: the holder, in its own PID namespace. */
-	bool shared;	 /* It may be held by another process. */
-	bool is_stream;
+	pid_t inner_tid;	 /* With OWNER_THREAD: the holder, in its own PID namespace. */
+	bool shared;		 /* It may be held by another process. */
+	const char *description; /* Of a lock that is not what its kind suggests; or NULL. */
 };
 
 struct lock lock_identify(struct memory *memory, const struct arch *arch,

@@ -103,12 +103,11 @@ void lock_label(const struct lock *lock, const struct location *location, struct
 	struct symbol symbol;
 	uint64_t offset = 0;
 
-	if (lock->is_stream)
-		label_add(label, "of a stdio stream");
+	label_add(label, lock->description ?: "");
 	if (location->binary && binary_object_at(location->binary, location->file_vaddr, &symbol)) {
 		AUTO_FREE char *name = demangle(symbol.name);
 
-		label_add(label, lock->is_stream ? ", " : "");
+		label_add(label, lock->description ? ", " : "");
 		label_add(label, name);
 		offset = location->file_vaddr - symbol.file_vaddr;
 	} else if (mapping && mapping->shared && *mapping->path == '/' &&

@@ -157,9 +157,9 @@ static void set_lock(struct wait_probe *probe, struct watch_entry *watch, const 
 	wait->address = wait->object = 0;
 	watch->is_named = true;
 	/* The thread says all of a join, and a word on the waiter's stack is its own affair. */
-	if (lock->kind == WAIT_JOIN || (watch->futex.on_own_stack && lock->owner == OWNER_NONE))
+	if (lock->kind == WAIT_JOIN || (watch->futex.stack_depth && lock->owner == OWNER_NONE))
 		return;
-	if (!address_space_locate(probe->target->space, lock->address, &location))
+	if (!lock->address || !address_space_locate(probe->target->space, lock->address, &location))
 		location = (struct location){ 0 };
 
 	/* By what lies there, since another library or process may come to have the address. */
@@ -167,9 +167,10 @@ static void set_lock(struct wait_probe *probe, struct watch_entry *watch, const 
 				 ? hash_mix(binary_profile_id(location.binary), location.file_vaddr)
 			 : location.mapping ? location.mapping->inode
 					    : 0;
-	string_id *slot = admit(probe, &probe->host->things, watch,
-				hash_mix(hash_mix(place, lock->address), lock->is_stream),
-				OBJECT_QUOTA, watch->since_ns);
+	string_id *slot =
+		admit(probe, &probe->host->things, watch,
+		      hash_mix(hash_mix(place, lock->address), (uintptr_t)lock->description),
+		      OBJECT_QUOTA, watch->since_ns);
 	label_init(&label, lock->kind);
 	if (!slot || *slot == UNNAMED)
 		lock_label(lock, &location, &label);
@@ -305,18 +306,18 @@ static bool is_futex_wait(const struct call *call)
 	       command == FUTEX_LOCK_PI2 || command == FUTEX_WAIT_REQUEUE_PI;
 }
 
-/* Within the first few frames, so that no stack of a coroutine or a signal handler lies between. */
-static bool is_on_stack(const struct backtrace *trace, uint64_t address)
+/* A huge frame is no frame, but the gap to a coroutine's or a signal handler's stack. */
+static uint8_t stack_depth(const struct backtrace *trace, uint64_t address)
 {
-	enum { RED_ZONE = 128, LARGEST_FRAME = 65536 };
+	enum { LARGEST_FRAME = 65536 };
 
-	for (ptrdiff_t i = 1; i < MIN(arrlen(trace->frames), SITE_FRAMES); i++) {
-		uint64_t low = trace->frames[i - 1].sp - RED_ZONE, size = trace->frames[i].sp - low;
+	for (uint8_t depth = 1; depth < MIN(arrlen(trace->frames), SITE_FRAMES); depth++) {
+		uint64_t low = trace->frames[depth - 1].sp, size = trace->frames[depth].sp - low;
 
 		if (size < LARGEST_FRAME && address - low < size)
-			return true;
+			return depth;
 	}
-	return false;
+	return 0;
 }
 
 void wait_probe_describe(struct wait_probe *probe, const struct snapshot *snapshot,
@@ -345,7 +346,7 @@ void wait_probe_describe(struct wait_probe *probe, const struct snapshot *snapsh
 			.expected = (uint32_t)call_int(call, 2),
 			.origin = lock_origin_find(probe, trace, watch.site, call),
 			.timed = call->timed,
-			.on_own_stack = is_on_stack(trace, call->raw.argument[0]),
+			.stack_depth = stack_depth(trace, call->raw.argument[0]),
 		};
 	*wait = (struct wait){ .syscall = call->name, .timed = call->timed };
 	describe(probe, &watch, wait);

@@ -43,6 +43,8 @@ static void check_mutexes(struct observer *observer, int traits)
 		assert_int_equal(look(observer, "plain").wait.owner, OWNER_UNRECORDED);
 	} else {
 		assert_held(observer, "twice", WAIT_MUTEX, "twice");
+		if (observer->process->target.arch->word_size == 8)
+			assert_contains(look(observer, "refused").object, "deadlock");
 		assert_int_equal(look(observer, "abandoned").wait.owner, OWNER_EXITED);
 	}
 }
@@ -119,6 +121,31 @@ TEST(musl_static_and_stripped)
 TEST(another_pid_namespace)
 {
 	check_program(text("%s $TARGETS/lock_waits", unshared("--pid")), 0);
+}
+
+TEST(a_cxx_lock_has_its_demangled_name)
+{
+	run_ok("g++ -O2 -pthread -I$SOURCE/tests/support $SOURCE/tests/waits/targets/cache.cc -o "
+	       "cache");
+	struct child child = target_start("exec ./cache");
+
+	await_blocked(child.pid);
+	struct observer *observer = observer_create(child.pid);
+	assert_wait(assert_held(observer, "cache", WAIT_MUTEX, "cache"), WAIT_MUTEX,
+		    "db::Cache<int>::instance+0x8");
+	observer_destroy(observer);
+	child_kill(&child);
+}
+
+TEST(a_lock_that_was_held_at_a_fork)
+{
+	struct child child = target_start("exec $TARGETS/lock_waits fork");
+
+	await_blocked(child.target_pid);
+	const char *report = run_ok("$WALLPROF dump %d", child.target_pid);
+	assert_contains(report, "mutex plain, held by thread");
+	assert_contains(report, "was forked");
+	child_kill(&child);
 }
 
 TEST(a_lock_changes_hands_while_its_waiter_sleeps)
@@ -225,6 +252,8 @@ int main(void)
 		cmocka_unit_test(musl),
 		cmocka_unit_test(musl_static_and_stripped),
 		cmocka_unit_test(another_pid_namespace),
+		cmocka_unit_test(a_cxx_lock_has_its_demangled_name),
+		cmocka_unit_test(a_lock_that_was_held_at_a_fork),
 		cmocka_unit_test(a_lock_changes_hands_while_its_waiter_sleeps),
 		cmocka_unit_test(a_timed_lock_is_known_after_a_stop),
 		cmocka_unit_test(contention_gives_no_false_holder),

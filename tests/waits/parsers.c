@@ -136,7 +136,7 @@ TEST(a_join_on_the_state_of_a_thread)
 		STATE = DESCRIPTOR + 1576
 	};
 	struct fake_memory fake = { .memory.read = read_fake };
-	struct futex_wait futex = { BASE + STATE, FUTEX_WAIT_BITSET, 2, FROM_LIBC, false, false };
+	struct futex_wait futex = { BASE + STATE, FUTEX_WAIT_BITSET, 2, FROM_LIBC, false, 0 };
 
 	fake.words[DESCRIPTOR / 4] = BASE + DESCRIPTOR;
 	fake.words[NODE / 4] = fake.words[NODE / 4 + 2] = BASE + NODE;

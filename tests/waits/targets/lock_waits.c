@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 
 pthread_mutex_t plain = PTHREAD_MUTEX_INITIALIZER, recursive, checking, adaptive, robust, inherit,
-		shared, timed, abandoned, twice, relay, regained;
+		shared, timed, abandoned, twice, relay, regained, refused;
 pthread_rwlock_t written = PTHREAD_RWLOCK_INITIALIZER, read_held = PTHREAD_RWLOCK_INITIALIZER;
 pthread_cond_t idle = PTHREAD_COND_INITIALIZER, signalled = PTHREAD_COND_INITIALIZER;
 sem_t tokens;
@@ -149,14 +149,29 @@ static void start_mutexes(void)
 #ifdef __GLIBC__
 	contend("adaptive", lock, lock, make(&adaptive, PTHREAD_MUTEX_ADAPTIVE_NP, NULL, 0));
 	contend("relay", lock, lock, &relay);
+	start_sleeper("refused", lock_twice,
+		      make(&refused, NORMAL, pthread_mutexattr_setprotocol, PTHREAD_PRIO_INHERIT));
 #endif
 }
 
-int main(void)
+/* The child is left with a lock whose holder stayed in the parent. */
+static void lock_after_fork(void)
+{
+	start_sleeper("h-plain", lock, &plain);
+	if (fork())
+		block();
+	announce_pid();
+	ready();
+	lock(&plain);
+}
+
+int main(int argc, char **argv)
 {
 	static pthread_t joined;
 	static pthread_mutex_t copy;
 
+	if (argc > 1 && !strcmp(argv[1], "fork"))
+		lock_after_fork();
 	start_mutexes();
 	contend("reader", write_lock, read_lock, &written);
 	start_sleeper("writer", write_lock, &written);
