@@ -2,15 +2,21 @@
 #pragma once
 
 #include "options.h"
+#include "report/diff.h"
 
 struct outputs;
 
-/* Whether -f names a format that the command can write. */
+/* Whether the command can write the formats that -f and -o name. */
 bool outputs_check_format(const struct options *options, struct error *error);
 
 /* Checks that every destination can be written, and harms none. Borrows `options`. */
 struct outputs *outputs_open(const struct options *options, struct error *error);
 void outputs_close(struct outputs *outputs);
+
+/* Fails if writing would replace one of the command's files with less than `profile` took from it.
+ */
+bool outputs_spare_inputs(const struct outputs *outputs, const struct profile *profile,
+			  struct error *error);
 
 /* Whether a recording is among them and it is time to save it again. */
 bool outputs_checkpoint_due(const struct outputs *outputs, uint64_t now_ns);
@@ -20,3 +26,4 @@ void outputs_checkpoint(struct outputs *outputs, const struct profile *profile);
 
 /* Writes them all. If a file fails, says why, prints the text report instead and returns false. */
 bool outputs_write(struct outputs *outputs, const struct profile *profile);
+bool outputs_write_diff(struct outputs *outputs, const struct diff *diff);

@@ -1,3 +1,14 @@
-sources += files('folded/write.c', 'json/stream.c')
+sources += files(
+  'diff/diff.c',
+  'diff/text.c',
+  'folded/read.c',
+  'folded/write.c',
+  'json/stream.c',
+  'read/import.c',
+  'read/input.c',
+  'read/load.c',
+  'words.c',
+)
+subdir('pprof')
 subdir('text')
 subdir('html')

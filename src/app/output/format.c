@@ -7,8 +7,10 @@
 
 /* The first is the default. An ending comes before any that it ends in. */
 static const struct format formats[] = {
-	{ "tree", NULL, report_write_text, false },
-	{ "folded", ".folded", report_write_folded, false },
+	{ "tree", NULL, report_write_text, diff_write_text, false },
+	{ "folded", ".folded", report_write_folded, diff_write_folded, false },
+	{ "pprof", ".pb.gz", report_write_pprof, NULL, true },
+	{ "html", ".html", report_write_html, diff_write_html, false },
 };
 
 const struct format *format_text(void)

@@ -1,13 +1,14 @@
 /* The table of formats. */
 #pragma once
 
-#include "report/report.h"
+#include "report/diff.h"
 
 struct format {
 	const char *name;
 	const char *ending; /* Of a file's name, which picks this format; or NULL. */
 	report_writer *write;
-	bool is_recording; /* Binary, and saved during a run as well as after it. */
+	diff_writer *write_diff; /* NULL if it cannot show a difference. */
+	bool is_recording;	 /* Binary, and saved during a run as well as after it. */
 };
 
 /* The default format. */

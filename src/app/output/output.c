@@ -7,6 +7,7 @@
 #include "format.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -34,6 +35,7 @@ struct drawing {
 	const struct options *options;
 	const struct format *format;
 	const struct profile *profile;
+	const struct diff *diff; /* In its place. */
 };
 
 static const struct format *format_for(const struct options *options, const char *path,
@@ -41,13 +43,19 @@ static const struct format *format_for(const struct options *options, const char
 {
 	const struct format *format = format_of_path(path);
 
-	if (format)
+	if (!format)
+		format = options->format ? format_named(options->format, error) : format_text();
+	if (!format || format->write_diff || options->command != COMMAND_DIFF)
 		return format;
-	return options->format ? format_named(options->format, error) : format_text();
+	error_set(error, "diff writes tree, folded, json or html, but not %s", format->name);
+	return NULL;
 }
 
 bool outputs_check_format(const struct options *options, struct error *error)
 {
+	array_for_each(path, options->outputs)
+		if (!format_for(options, *path, error))
+			return false;
 	return format_for(options, "-", error);
 }
 
@@ -81,8 +89,8 @@ struct outputs *outputs_open(const struct options *options, struct error *error)
 	outputs->checkpoint_ns = UINT64_MAX;
 
 	bool ok = arrlen(options->outputs) || add_output(outputs, "-", error);
-	for (ptrdiff_t i = 0; ok && i < arrlen(options->outputs); i++)
-		ok = add_output(outputs, options->outputs[i], error);
+	array_for_each(path, options->outputs)
+		ok = ok && add_output(outputs, *path, error);
 	if (ok)
 		return outputs;
 	outputs_close(outputs);
@@ -115,16 +123,55 @@ void outputs_close(struct outputs *outputs)
 	free(outputs);
 }
 
+static bool is_saved_whole(const struct profile *profile, const struct filter *filter)
+{
+	struct profile view;
+
+	filter_view_init(&view, profile, filter);
+
+	bool is_whole = view.span_count == profile->span_count && !profile->header.is_imported;
+	filter_view_deinit(&view);
+	return is_whole;
+}
+
+bool outputs_spare_inputs(const struct outputs *outputs, const struct profile *profile,
+			  struct error *error)
+{
+	const struct options *options = outputs->options;
+
+	array_for_each(output, outputs->list) {
+		if (output->format->is_recording &&
+		    is_saved_whole(profile, &options->report.filter))
+			continue;
+		array_for_each(file, options->files)
+			if (destination_replaces(&output->destination, *file))
+				return error_set(error,
+						 "will not replace %s with less than it holds: "
+						 "write to another file",
+						 *file);
+	}
+	return true;
+}
+
 static void draw(FILE *out, const void *context)
 {
 	const struct drawing *drawing = context;
 	struct report_options report = options_for_stream(drawing->options, out);
 
-	drawing->format->write(drawing->profile, &report, out);
+	/* Samples cannot be taken again, so a live run saves them all. */
+	if (drawing->format->is_recording && drawing->options->command != COMMAND_REPORT)
+		report.filter = (struct filter){ 0 };
+	if (drawing->diff)
+		drawing->format->write_diff(drawing->diff, &report, out);
+	else
+		drawing->format->write(drawing->profile, &report, out);
 }
 
 static bool write_output(const struct output *output, struct drawing drawing, struct error *error)
 {
+	/* Either signal would take the other outputs with it. No program is started after this. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
 	drawing.format = output->format;
 	return destination_write(&output->destination, draw, &drawing, error);
 }
@@ -167,34 +214,45 @@ void outputs_checkpoint(struct outputs *outputs, const struct profile *profile)
 	outputs->saver = MAX(saver, 0);
 }
 
+static bool write_or_explain(const struct output *output, struct drawing drawing)
+{
+	struct error error;
+
+	if (write_output(output, drawing, &error))
+		return true;
+	diagnostic("%s", error.message);
+	return false;
+}
+
 static bool write_all(struct outputs *outputs, struct drawing drawing)
 {
-	bool ok = true, needs_text = false, has_stdout = false;
-	struct error error;
+	const struct output text = { { "standard output", stdout, -1, NULL }, format_text() };
+	bool ok = true, has_stdout = false;
 
 	/* A checkpoint that finished later would replace the whole recording. */
 	reap_saver(outputs, 0);
+	/* Files come first, because a stream's reader can keep us waiting. */
+	array_for_each(output, outputs->list)
+		if (!output->destination.stream)
+			ok &= write_or_explain(output, drawing);
 	array_for_each(output, outputs->list) {
+		if (output->destination.stream)
+			ok &= write_or_explain(output, drawing);
 		has_stdout |= output->destination.stream == stdout;
-		if (write_output(output, drawing, &error))
-			continue;
-		diagnostic("%s", error.message);
-		needs_text = true;
-		ok = false;
 	}
-	if (needs_text && !has_stdout) {
-		struct output text = { .format = format_text() };
-
+	if (!ok && !has_stdout) {
 		diagnostic("printing the text report instead");
-		destination_open(&text.destination, "-", &error);
-		if (!write_output(&text, drawing, &error))
-			diagnostic("%s", error.message);
+		write_or_explain(&text, drawing);
 	}
 	return ok;
 }
 
 bool outputs_write(struct outputs *outputs, const struct profile *profile)
 {
-	return write_all(outputs,
-			 (struct drawing){ .options = outputs->options, .profile = profile });
+	return write_all(outputs, (struct drawing){ outputs->options, .profile = profile });
+}
+
+bool outputs_write_diff(struct outputs *outputs, const struct diff *diff)
+{
+	return write_all(outputs, (struct drawing){ outputs->options, .diff = diff });
 }
