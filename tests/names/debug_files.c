@@ -110,7 +110,7 @@ TEST(debuginfod)
 
 	struct child server = child_start(
 		"exec unshare --net sh -c 'ip link set lo up; "
-		"exec env -u DEBUGINFOD_URLS debuginfod -vv -d :memory: -p 8002 -F files' 2>&1");
+		"exec env -u DEBUGINFOD_URLS debuginfod -vvv -d :memory: -p 8002 -F files' 2>&1");
 	while (!strstr(child_read_line(&server), "recorded buildid"))
 		;
 
