@@ -1,16 +1,24 @@
 /* The lifetimes of a capture, of its threads' descriptors and of a snapshot. */
 #include "thread.h"
 
+#include "base/clock.h"
 #include "base/containers.h"
 #include "base/file.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
+#define TRIPWIRE_BURST_NS (8 * NS_PER_MS)
+
 enum {
 	/* Each event pins 68 KB. Beyond these, an event is opened for one copy and closed. */
 	MOST_EVENTS = 512,
+	/* Each is a mapping, of which a process may have 65,530. */
+	MOST_TRIPWIRES = 40000,
+	/* Laying them takes no more than one part in this many of the time, after a first burst. */
+	TRIPWIRE_TIME_SHARE = 4,
 	/* Where a stack of unknown size is likely to end. */
 	FIRST_STACK_SIZE = 4096,
 	/* A running thread's first far walks are thrown away, to find the words that are restless. */
@@ -36,6 +44,7 @@ struct capture *capture_create(bool once)
 	long budget = once ? 0 : (long)MIN(limit.rlim_cur, INT32_MAX) / 4 * 3;
 	capture->spare_events = MIN(budget / 8, MOST_EVENTS);
 	capture->spare_files = budget - capture->spare_events;
+	capture->spare_tripwires = MOST_TRIPWIRES;
 	capture->has_schedstat = schedstat_works();
 	capture->last_stack_size = FIRST_STACK_SIZE;
 	return capture;
@@ -80,6 +89,7 @@ void capture_thread_destroy(struct capture_thread *thread)
 	request_close_event(thread);
 	if (thread->stop)
 		thread->stop->owner = NULL;
+	thread_remove_tripwire(thread);
 	task_files_close(thread);
 	windows_deinit(&thread->witness.before);
 	arrfree(thread->witness.restless);
@@ -134,6 +144,30 @@ void task_files_close(struct capture_thread *thread)
 {
 	for (enum task_file file = 0; file < TASK_FILE_COUNT; file++)
 		close_file(thread, file);
+}
+
+void thread_lay_tripwire(struct capture_thread *thread)
+{
+	struct capture *capture = thread->capture;
+
+	if (thread->tripwire.page || capture->spare_tripwires <= 0)
+		return;
+
+	uint64_t start_ns = monotonic_ns();
+	if (start_ns + TRIPWIRE_BURST_NS < capture->next_tripwire_ns)
+		return;
+	if (tripwire_lay(&thread->tripwire, thread->tid))
+		capture->spare_tripwires--;
+	else if (errno != ESRCH)
+		capture->spare_tripwires = 0;
+	capture->next_tripwire_ns = MAX(capture->next_tripwire_ns, start_ns) +
+				    (monotonic_ns() - start_ns) * TRIPWIRE_TIME_SHARE;
+}
+
+void thread_remove_tripwire(struct capture_thread *thread)
+{
+	thread->capture->spare_tripwires += thread->tripwire.page != NULL;
+	tripwire_remove(&thread->tripwire);
 }
 
 size_t thread_stack_size(const struct capture_thread *thread, uint64_t sp)

@@ -8,11 +8,17 @@
 #include <errno.h>
 #include <string.h>
 
+#define STATE_HOLDS_NS (500 * NS_PER_US)
+
 enum {
 	/* A thread that wakes during each of this many copies counts as running. */
 	COPY_ATTEMPTS = 3,
 	/* After this many looks without a move, a thread gives up its other descriptors. */
 	IDLE_LOOKS = 256,
+	/* A tripwire costs about as much as this many looks without one. */
+	LOOKS_BEFORE_TRIPWIRE = 16,
+	/* It adds a little to each of the thread's context switches, so a busy thread loses it. */
+	BUSY_LOOKS = 8,
 	/* A stop wakes a sleeper twice: to stop, and to sleep again. Either may be preempted. */
 	SLICES_OF_A_STOP = 4,
 };
@@ -78,6 +84,30 @@ static char read_state(struct capture_thread *thread, struct sighting *sighting)
 		return 'X';
 	sighting->name = stat->name;
 	return stat->state;
+}
+
+/*
+ * Most waits are plain sleeps unless the process has been stopped or frozen, and that happens to all
+ * of its threads at once. So one thread's state speaks for the next few, until they prove idle.
+ */
+static char blocked_state(struct capture_thread *thread, const struct syscall *call,
+			  struct sighting *sighting)
+{
+	struct capture *capture = thread->capture;
+	bool light = call_sleeps_lightly(thread->process->target.arch, call);
+	uint64_t now_ns = monotonic_ns();
+
+	thread->state_assumed = light && thread->place.pc && capture->awake == thread->process &&
+				now_ns - capture->awake_ns < STATE_HOLDS_NS;
+	if (thread->state_assumed)
+		return 'S';
+
+	char state = read_state(thread, sighting);
+	if (light) {
+		capture->awake = state == 'S' ? thread->process : NULL;
+		capture->awake_ns = now_ns;
+	}
+	return state;
 }
 
 static void come_to_rest(struct capture_thread *thread, char state, struct sighting *sighting)
@@ -151,7 +181,7 @@ static enum look look_closer(struct capture_thread *thread, struct sighting *sig
 			continue;
 		}
 
-		char state = read_state(thread, sighting);
+		char state = blocked_state(thread, &place.call, sighting);
 		if (state == 'X')
 			return LOOK_GONE;
 		come_to_rest(thread, state, sighting);
@@ -194,6 +224,12 @@ static enum look look(struct capture_thread *thread, struct sighting *sighting)
 {
 	struct schedstat now;
 
+	if (thread->state_assumed && thread->unmoved_looks == LOOKS_BEFORE_TRIPWIRE) {
+		thread->state_assumed = false;
+		thread->resting &= read_state(thread, sighting) == 'S';
+	}
+	if (tripwire_holds(&thread->tripwire) && thread->resting && !thread->stop && !thread->disturbed)
+		return LOOK_UNMOVED;
 	if (!read_activity(thread, &now))
 		return errno == EMFILE || errno == ENFILE ? LOOK_PENDING : LOOK_GONE;
 	/* Only an uninterruptible sleep keeps a seized thread from stopping soon. */
@@ -224,6 +260,11 @@ enum look capture_look(struct capture_thread *thread, struct sighting *sighting)
 	if (result != LOOK_RUNNING && result != LOOK_PENDING)
 		capture_cancel(thread);
 	thread->unmoved_looks = result == LOOK_UNMOVED ? thread->unmoved_looks + 1 : 0;
+	thread->moved_looks = result == LOOK_UNMOVED ? 0 : thread->moved_looks + 1;
+	if (thread->unmoved_looks >= LOOKS_BEFORE_TRIPWIRE)
+		thread_lay_tripwire(thread);
+	else if (thread->moved_looks == BUSY_LOOKS)
+		thread_remove_tripwire(thread);
 	if (thread->unmoved_looks == IDLE_LOOKS)
 		request_close_event(thread);
 	if (result != LOOK_BLOCKED)

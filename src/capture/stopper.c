@@ -268,6 +268,8 @@ static void *serve(void *context)
 				{ stopper->requests[READ_END], POLLIN, 0 } };
 	uint64_t end_ns = UINT64_MAX;
 
+	/* Where it is permitted, this keeps a pause short however busy the machine is. */
+	pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 });
 	stopper->schedstat_fd = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
 	while (end_ns == UINT64_MAX || (arrlen(stopper->seized) && monotonic_ns() < end_ns)) {
 		uint64_t deadline_ns = next_deadline_ns(stopper, end_ns);

@@ -5,12 +5,17 @@
 #include "perf_copy.h"
 #include "stack_copy.h"
 #include "stopper.h"
+#include "tripwire.h"
 
 enum task_file { FILE_ACTIVITY, FILE_SYSCALL, FILE_STAT, TASK_FILE_COUNT };
 
 struct capture {
 	/* How many more descriptors may be kept open. Past that, each use opens its file anew. */
 	long spare_files, spare_events;
+	long spare_tripwires;
+	uint64_t next_tripwire_ns;
+	const struct process *awake; /* One that was neither stopped nor frozen, */
+	uint64_t awake_ns; /* at this time. */
 	bool has_schedstat;
 	bool perf_refused, ever_copied;
 
@@ -40,8 +45,10 @@ struct capture_thread {
 	/* All that a look at an unmoved thread touches. */
 	struct capture *capture;
 	int files[TASK_FILE_COUNT]; /* -1 while closed. */
+	bool state_assumed;
 	bool resting;		    /* The last look found it blocked. */
-	uint32_t unmoved_looks;
+	uint32_t unmoved_looks, moved_looks; /* In a row. */
+	struct tripwire tripwire;
 	struct schedstat activity;
 
 	struct process *process;
@@ -77,6 +84,9 @@ size_t thread_stack_size(const struct capture_thread *thread, uint64_t sp);
 /* Makes the stack in `top` the snapshot that is being walked. */
 void thread_begin_snapshot(struct capture_thread *thread, enum snapshot_source source,
 			   const uint8_t *top, size_t size, struct snapshot *snapshot);
+
+void thread_lay_tripwire(struct capture_thread *thread);
+void thread_remove_tripwire(struct capture_thread *thread);
 
 /* Whether it has not run since it was last looked at. */
 bool thread_is_still(struct capture_thread *thread);

@@ -156,7 +156,7 @@ void sampler_round(struct sampler *sampler, uint64_t now_ns)
 		struct subject *subject = sampler->subjects[i];
 
 		subject_round(subject);
-		if (sampler->options.children)
+		if (sampler->options.children && subject->moved_round == sampler->rounds)
 			adopt_children(sampler, subject);
 		else if (!sampler->rounds)
 			count_unsampled_children(sampler, subject);

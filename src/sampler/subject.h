@@ -37,7 +37,8 @@ struct subject {
 	bool main_has_exited;	/* It stays listed until the process ends. */
 	bool is_unsettled;
 	bool is_refused; /* We may not read the program that it runs. */
-	bool moved;	 /* Since its title was read. */
+	bool moved; /* Since its title was read. */
+	uint64_t moved_round; /* The last in which any of its threads had. */
 };
 
 struct sampled_thread {

@@ -275,6 +275,7 @@ void thread_sample(struct sampled_thread *thread)
 				   (look == LOOK_PENDING && !thread->wants_registers),
 			   !is_first && !thread->wants_registers);
 	thread->moved = thread->may_have_forked = thread->subject->moved = true;
+	thread->subject->moved_round = sampler->rounds;
 	follow(thread, look, &sighting);
 
 	if (name_due && sighting.name)
