@@ -95,7 +95,7 @@ char *finding_sentence(const struct profile *profile, const struct finding *find
 /* The lines under that sentence, each meant to fit `columns`. Free them with `texts_destroy`. */
 char **finding_details(struct paths *paths, const struct finding *finding, size_t columns);
 
-/* A new string: `lead`, then "Cache::evict > fsync: fsync /srv/db/4.log". */
+/* A new string: `lead`, then "Cache::evict > fsync /srv/db/4.log". */
 char *place_sentence(struct paths *paths, const char *lead, struct place place, size_t columns);
 
 /* The same, led by "holder pool-1 (23709) is in ". */
@@ -104,6 +104,6 @@ char *holder_sentence(struct paths *paths, struct sighting holder, size_t column
 /* A new string: the functions that its samples share, as `path_text` gives them. */
 char *ranked_place_where(struct paths *paths, const struct ranked_place *place, size_t columns);
 
-/* A new string: "mutex g_cache, held by pool-1 (23709)", "recvfrom tcp 10.0.0.2:80 and 7 others".
+/* A new string: "mutex g_cache, held by pool-1 (23709)", "recvfrom tcp 10.0.0.2:80 (or 7 others)".
  */
 char *ranked_place_sentence(const struct profile *profile, const struct ranked_place *place);

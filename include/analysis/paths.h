@@ -12,12 +12,16 @@
 typedef uint32_t path_id;
 typedef uint32_t label_id;
 
+/* Whose code a function is. All but the program's own is plumbing. */
+enum layer { LAYER_PROGRAM, LAYER_RUNTIME, LAYER_SYSTEM };
+
 /* A function, or with `lines` a line in one. */
 struct label {
 	struct frame_line key;
 	enum frame_kind kind;
-	bool plumbing;	 /* Part of libc or of a language's runtime, rather than of the program. */
+	enum layer layer;
 	bool takes_lock; /* By its name. */
+	bool anonymous;	 /* Named "binary+0xoffset". */
 };
 
 struct path_key {
@@ -58,6 +62,11 @@ static inline path_id path_caller(const struct paths *paths, path_id path)
 static inline const struct label *path_label(const struct paths *paths, path_id path)
 {
 	return &paths->labels[paths->entries[path].key.label];
+}
+
+static inline bool path_in_plumbing(const struct paths *paths, path_id path)
+{
+	return path_label(paths, path)->layer != LAYER_PROGRAM;
 }
 
 static inline const char *path_function(const struct paths *paths, path_id path)

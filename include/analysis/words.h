@@ -30,7 +30,7 @@ char *wait_text(const struct profile *profile, wait_id id);
 /* A place's wait; for want of one its state, such as "on CPU". */
 char *place_text(const struct profile *profile, struct place place);
 
-/* Its name; or, for the main thread of a process that has set its title, that title. */
+/* Its name; or, for the main thread of one process among several, any title that it has set. */
 const char *thread_title(const struct profile *profile, thread_id id);
 
 /* "pool-1 (23709)". */

@@ -116,6 +116,7 @@ void findings_init(struct findings *findings, const struct profile *profile,
 	find_lasting_waits(&inquiry);
 	find_stalls(&inquiry);
 	findings->list = take_list(&inquiry);
+	homes_compare(inquiry.paths, inquiry.homes, arrlenu(profile->threads));
 	findings->places = rank_places(&inquiry);
 	findings->homes = TAKE(inquiry.homes);
 	inquiry_deinit(&inquiry);
@@ -133,7 +134,8 @@ void findings_deinit(struct findings *findings)
 
 bool findings_is_idle(struct findings *findings, thread_id thread, struct place place)
 {
-	return !state_is_busy(place.state) && place_rest(&findings->paths, place) > REST_INPUT &&
+	return !state_is_busy(place.state) && !findings->homes[thread].is_deep &&
+	       place_rest(&findings->paths, place) > REST_INPUT &&
 	       home_covers(&findings->paths, &findings->homes[thread], place);
 }
 

@@ -5,8 +5,12 @@
 
 #include <string.h>
 
-/* PostgreSQL waits for a row lock in epoll_wait, four frames below LockAcquireExtended. */
-enum { LOCK_REACH = 5 };
+enum {
+	/* PostgreSQL waits for a row lock in epoll_wait, four frames below LockAcquireExtended. */
+	LOCK_REACH = 5,
+	/* More frames than a queue's wrappers take. Only this gives away MariaDB's row locks. */
+	JOB_DEPTH = 6,
+};
 
 static bool is_reading(const struct profile *profile, const struct wait *wait)
 {
@@ -89,7 +93,8 @@ static struct candidate *candidates_of(struct paths *paths, thread_id thread)
 			continue;
 		if (hmgeti(candidates, site) < 0)
 			hmput(candidates, site,
-			      ((struct home){ rest, place, site, own_depth(paths, site), 0, 0 }));
+			      ((struct home){ rest, place, site,
+					      .depth = own_depth(paths, site) }));
 
 		struct home *home = &hmgetp(candidates, site)->value;
 		if (state_is_busy(home->place.state))
@@ -131,6 +136,40 @@ struct home home_find(struct paths *paths, thread_id thread)
 			best = candidates[i].value;
 	hmfree(candidates);
 	return best;
+}
+
+/* The path to a thread's second function of the program's own, which peers share. */
+static path_id entry_of(const struct paths *paths, path_id site)
+{
+	path_id first = 0, second = 0;
+
+	for (path_id at = paths->entries[site].own; at;
+	     at = paths->entries[path_caller(paths, at)].own) {
+		second = first;
+		first = at;
+	}
+	return second;
+}
+
+void homes_compare(const struct paths *paths, struct home *homes, size_t count)
+{
+	struct {
+		path_id key;
+		uint32_t value;
+	} *least_depths = NULL;
+
+	hmdefault(least_depths, UINT32_MAX);
+	for (int pass = 0; pass < 2; pass++) {
+		for (struct home *home = homes; home < homes + count; home++) {
+			path_id entry = entry_of(paths, home->site);
+			uint32_t least = MIN(home->depth, hmget(least_depths, entry));
+
+			hmput(least_depths, entry, least);
+			home->is_deep = entry && home->depth >= least + JOB_DEPTH &&
+					(home->rest == REST_QUEUE || home->rest == REST_TIMER);
+		}
+	}
+	hmfree(least_depths);
 }
 
 bool home_covers(struct paths *paths, const struct home *home, struct place place)

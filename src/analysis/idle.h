@@ -21,10 +21,14 @@ struct home {
 	uint32_t depth; /* In the program's own frames. */
 	uint64_t samples;
 	uint64_t departures; /* How often it was seen to have woken. */
+	bool is_deep; /* Its peers wait far higher up their stacks, so it is likely in mid-job. */
 };
 
 /* The idle place of a thread that has samples. */
 struct home home_find(struct paths *paths, thread_id thread);
+
+/* Sets `is_deep` in the homes of all threads. */
+void homes_compare(const struct paths *paths, struct home *homes, size_t count);
 
 /* Whether a thread at `place` is idle: at its home, or at a second such place. */
 bool home_covers(struct paths *paths, const struct home *home, struct place place);

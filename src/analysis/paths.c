@@ -41,15 +41,28 @@ static label_id label_of_line(struct paths *paths, const struct frame *frame, ui
 
 	ptrdiff_t id = hmgeti(paths->labels, line);
 	if (id < 0) {
-		struct label label = {
-			line, frame->key.kind, is_plumbing(paths->profile, frame, line),
-			name_takes_lock(profile_string(paths->profile, line.function))
-		};
+		struct label label = { line, frame->key.kind, layer_of(paths->profile, frame, line),
+				       name_takes_lock(
+					       profile_string(paths->profile, line.function)),
+				       frame->anonymous };
 
 		id = hmlen(paths->labels);
 		hmputs(paths->labels, label);
 	}
 	return paths->by_line[index] = (label_id)id;
+}
+
+/* For plumbing. A thread of the runtime's own has its site where that calls libc. */
+static bool is_below_site(const struct paths *paths, path_id caller, label_id label)
+{
+	const struct path *above = &paths->entries[caller];
+
+	if (above->own)
+		return above->own != caller;
+	return paths->labels[label].layer == LAYER_SYSTEM &&
+	       path_label(paths, caller)->layer == LAYER_SYSTEM &&
+	       (above->site != caller ||
+		path_label(paths, above->key.caller)->layer == LAYER_RUNTIME);
 }
 
 static path_id intern_path(struct paths *paths, path_id caller, label_id label)
@@ -64,10 +77,9 @@ static path_id intern_path(struct paths *paths, path_id caller, label_id label)
 	path_id id = (path_id)hmlen(paths->entries);
 	struct path path = { key, above->depth + 1, id, id, above->since_lock };
 
-	if (paths->labels[label].plumbing) {
+	if (paths->labels[label].layer != LAYER_PROGRAM) {
 		path.own = above->own;
-		/* A stack that is all plumbing has nothing better to show than itself. */
-		if (above->own && above->own != caller)
+		if (is_below_site(paths, caller, label))
 			path.site = above->site;
 	} else if (path.since_lock != UINT32_MAX) {
 		path.since_lock++;

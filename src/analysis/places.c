@@ -10,7 +10,7 @@
 enum {
 	/* A wait is told by its call and four callers; CPU time, by the function that spends it. */
 	WAIT_FRAMES = 5,
-FILE_FRAMES = 3, /* Those who wait for a disk share it, whoever called them. */
+	FILE_FRAMES = 3,    /* Those who wait for a disk share it, whoever called them. */
 	MAX_CLIMB = 64,	    /* How far up a stack to look for those, or for frames in common. */
 	MAX_HOLDERS = 64,   /* More places than any screen shows; finding a holder takes a pass. */
 	MIN_IDLE_PEERS = 4, /* So many threads whose peers all stay silent are idle connections. */
@@ -65,16 +65,17 @@ static struct row_key key_of(struct inquiry *inquiry, thread_id thread, struct p
 	bool has_own_code = paths->entries[at].own != 0;
 	size_t wanted = key.kind == WAIT_FILE ? FILE_FRAMES : WAIT_FRAMES;
 
-if (busy)
-wanted = paths->entries[at].own == at ? 1 : 2;
+	if (busy)
+		wanted = paths->entries[at].own == at ? 1 : 2;
 
 	for (size_t count = 0, climbed = 0; at && count < wanted && climbed < MAX_CLIMB;
 	     climbed++) {
-		if (!count || !has_own_code || !path_label(paths, at)->plumbing)
+		if (!count || !has_own_code || !path_in_plumbing(paths, at))
 			key.labels[count++] = paths->entries[at].key.label;
 		at = path_caller(paths, at);
 	}
-	if (!busy && home_covers(paths, &inquiry->homes[thread], place))
+	if (!busy && !inquiry->homes[thread].is_deep &&
+	    home_covers(paths, &inquiry->homes[thread], place))
 		key.rest = place_rest(paths, place);
 	key.title = key.rest == REST_NONE ? 0 : title;
 	return key;
@@ -122,7 +123,8 @@ static struct row *row_for(struct ranking *ranking, struct row_key key, path_id 
 
 static bool is_transfer(const struct row *row)
 {
-	return row->key.kind == WAIT_FILE || row->key.kind == WAIT_SOCKET || row->key.kind == WAIT_PIPE;
+	return row->key.kind == WAIT_FILE || row->key.kind == WAIT_SOCKET ||
+	       row->key.kind == WAIT_PIPE;
 }
 
 static bool has_moved(const struct profile *profile, thread_id thread)
@@ -251,7 +253,8 @@ static void promote_peers(struct paths *paths, struct row *rows)
 {
 	uint32_t closest = 0;
 
-	if (!rows || rows->place.idle || rows->key.kind == KIND_BUSY || is_transfer(rows) || rows->place.holders)
+	if (!rows || rows->place.idle || rows->key.kind == KIND_BUSY || is_transfer(rows) ||
+	    rows->place.holders)
 		return;
 	array_for_each(row, rows) {
 		if (row->place.idle)

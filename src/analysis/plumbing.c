@@ -17,39 +17,32 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 	return false;
 }
 
-static bool is_runtime_binary(const char *path)
+static bool is_in_libc(const char *binary)
 {
 	static const char *const names[] = {
-		"libc.",   "libc-",	"libpthread", "libstdc++", "libc++",	"libgcc_s",
-		"ld-",	   "[vdso]",	"linux-vdso", "libjvm.",   "libjava.",	"libnio.",
-		"libnet.", "libpython", "python",     "libaio.",   "liburing.", NULL,
+		"libc.", "libc-", "libpthread", "ld-", "[vdso]", "linux-vdso", NULL,
 	};
 
-	return starts_with_any(lbasename(path), names);
+	return starts_with_any(binary, names);
 }
 
-/* For what is inlined into a program or linked statically, and for the libraries of runtimes. */
-static bool is_runtime_function(const char *name)
+static bool is_in_runtime(const char *binary)
+{
+	static const char *const names[] = {
+		"libstdc++", "libc++",	"libgcc_s", "libaio.",	 "liburing.", "libjvm.", "libjli.",
+		"libjava.",  "libnio.", "libnet.",  "libpython", "python",    NULL,
+	};
+
+	return starts_with_any(binary, names);
+}
+
+/* For what is inlined into a program, or linked statically. */
+static bool is_native_library(const char *name)
 {
 	static const char *const prefixes[] = {
-		"__",
-		"_start",
-		"_IO_",
-		"pthread_",
-		"futex_",
-		"lll_",
-		"clock_nanosleep",
-		"nanosleep",
-		"std::",
-		"core::",
-		"alloc::",
-		"runtime.",
-		"syscall",
-		"internal/",
-		"parking_lot",
-		"java.",
-		"jdk.",
-		"sun.",
+		"__",	   "_start",	      "_IO_",	   "pthread_", "futex_",
+		"lll_",	   "clock_nanosleep", "nanosleep", "std::",    "core::",
+		"alloc::", "parking_lot",     "runtime.",  "syscall.", "internal/",
 		NULL,
 	};
 
@@ -63,32 +56,54 @@ static bool is_runtime_function(const char *name)
 	return starts_with_any(bare, prefixes);
 }
 
-static bool is_python_library(const char *name)
+static bool is_java_library(const char *name)
 {
 	static const char *const prefixes[] = {
-		"Condition.wait", "Event.wait",	  "Queue.get",	    "Semaphore.acquire",
-		"Thread.join",	  "Thread._wait", "EpollSelector.", "_PollLikeSelector.",
-		"SocketIO.",	  NULL,
+		"java.util.concurrent.locks.",
+		"java.lang.Thread.",
+		"java.lang.Object.",
+		"java.io.",
+		"java.net.",
+		"jdk.internal.",
+		"sun.nio.",
+		NULL,
 	};
 
 	return starts_with_any(name, prefixes);
 }
 
-bool is_plumbing(const struct profile *profile, const struct frame *frame, struct frame_line line)
+static bool is_python_library(const char *name)
+{
+	static const char *const endings[] = { "(threading.py)", "(queue.py)", "(selectors.py)",
+					       "(socket.py)",	 "(ssl.py)",   NULL };
+	const char *file = strrchr(name, '(');
+
+	return file && starts_with_any(file, endings);
+}
+
+enum layer layer_of(const struct profile *profile, const struct frame *frame,
+		    struct frame_line line)
 {
 	const char *name = profile_string(profile, line.function);
+	const char *binary =
+		lbasename(profile_string(profile, profile->binaries[frame->key.binary].path));
 
 	switch (frame->key.kind) {
 	case FRAME_KERNEL:
-		return true;
+		return LAYER_SYSTEM;
+	case FRAME_JAVA:
+		return is_java_library(name) ? LAYER_RUNTIME : LAYER_PROGRAM;
 	case FRAME_PYTHON:
-		return is_python_library(name);
-	case FRAME_JS:
-		return false;
+		return is_python_library(name) ? LAYER_RUNTIME : LAYER_PROGRAM;
+	case FRAME_NATIVE:
+		if (is_in_libc(binary))
+			return LAYER_SYSTEM;
+		return is_in_runtime(binary) || is_native_library(name) ? LAYER_RUNTIME
+									: LAYER_PROGRAM;
+	case FRAME_TRUNCATED:
+		return LAYER_RUNTIME;
 	default:
-		return is_runtime_function(name) ||
-		       is_runtime_binary(
-			       profile_string(profile, profile->binaries[frame->key.binary].path));
+		return LAYER_PROGRAM;
 	}
 }
 

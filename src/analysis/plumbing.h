@@ -1,10 +1,11 @@
 /* What a function's name and binary say about its part in a program. */
 #pragma once
 
-#include "profile/profile.h"
+#include "analysis/paths.h"
 
-/* Whether a function of `frame` belongs to libc or a language's runtime. */
-bool is_plumbing(const struct profile *profile, const struct frame *frame, struct frame_line line);
+/* Whose code a function of `frame` is. */
+enum layer layer_of(const struct profile *profile, const struct frame *frame,
+		    struct frame_line line);
 
 /* Whether a function's name says that it takes a lock: "LockAcquire", "lock_wait". */
 bool name_takes_lock(const char *name);

@@ -4,6 +4,8 @@
 #include "analysis/words.h"
 #include "base/containers.h"
 
+#include <string.h>
+
 const char *finding_kind_name(enum finding_kind kind)
 {
 	static const char *const names[] = {
@@ -109,10 +111,17 @@ static size_t room_for_path(size_t columns, size_t used)
 char *place_sentence(struct paths *paths, const char *lead, struct place place, size_t columns)
 {
 	AUTO_FREE char *doing = place_text(paths->profile, place);
-	size_t room = room_for_path(columns, text_columns(lead) + text_columns(doing) + 2);
-	AUTO_FREE char *where = path_text(paths, paths_of_stack(paths, place.stack), room);
+	path_id site = paths_site_of(paths, place.stack);
+	const char *call = path_function(paths, site);
+	size_t length = strlen(call);
+	bool repeats_call = length && !strncmp(doing, call, length) && strchr(" ,", doing[length]);
+	AUTO_FREE char *tail = repeats_call ? xstrdup(doing + length) : concat(": ", doing, NULL);
+	/* A long tail goes on in another line, rather than crowd out the functions. */
+	size_t used =
+		text_columns(lead) + (text_columns(tail) <= columns / 5 ? text_columns(tail) : 1);
+	AUTO_FREE char *where = path_text(paths, site, room_for_path(columns, used));
 
-	return xasprintf("%s%s: %s", lead, where, doing);
+	return concat(lead, where, tail, NULL);
 }
 
 char *holder_sentence(struct paths *paths, struct sighting holder, size_t columns)
@@ -204,10 +213,11 @@ char *ranked_place_sentence(const struct profile *profile, const struct ranked_p
 			       : xasprintf("busy, %.0f%% of it waiting for a CPU", runnable);
 
 	AUTO_FREE char *text = place_text(profile, place->place);
-	AUTO_FREE char *more = place->objects > 1 ? xasprintf(" (and %u more)", place->objects - 1)
-			       : place->holders > 1
-				       ? xasprintf(" and %u more in turn", place->holders - 1)
-				       : xstrdup("");
+	AUTO_FREE char *more =
+		place->objects > 1   ? xasprintf(" (or %u other%s)", place->objects - 1,
+						 place->objects > 2 ? "s" : "")
+		: place->holders > 1 ? xasprintf(" and %u more in turn", place->holders - 1)
+				     : xstrdup("");
 	return busy < MIN_PERCENT ? concat(text, more, NULL)
 				  : xasprintf("%s%s; busy for %.0f%% of it", text, more, busy);
 }

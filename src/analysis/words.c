@@ -76,6 +76,16 @@ static char *brief_name(const struct paths *paths, path_id path)
 	return concat(last_parts(name, "::", 2), closure ? "::{}" : "", NULL);
 }
 
+static bool has_named_code(const struct paths *paths, path_id path)
+{
+	enum { REACH = 16 }; /* A name this far up still tells what the work is. */
+
+	for (int i = 0; path && i < REACH; i++, path = path_caller(paths, path))
+		if (!path_label(paths, path)->anonymous && !path_in_plumbing(paths, path))
+			return true;
+	return false;
+}
+
 char *path_text_within(const struct paths *paths, path_id path, uint32_t frames, size_t columns)
 {
 	static const char joint[] = " > ";
@@ -85,17 +95,21 @@ char *path_text_within(const struct paths *paths, path_id path, uint32_t frames,
 	path = paths->entries[path].site;
 
 	path_id own = paths->entries[path].own;
+	/* Beside names, an offset is not worth its room. In a stripped binary it is all there is.
+	 */
+	bool hide_offsets = has_named_code(paths, own);
 	char *text = brief_name(paths, path);
 	for (path_id at = path_caller(paths, path); at && --frames; at = path_caller(paths, at)) {
 		bool recurs = path_label(paths, at) == path_label(paths, path);
 
-if (recurs || (own && path_label(paths, at)->plumbing))
-continue;
+		if (recurs || (own && path_in_plumbing(paths, at)))
+			continue;
 
-AUTO_FREE char *name = brief_name(paths, at);
-/* An overload that calls another reads like recursion. */
-if (!strncmp(text, name, strlen(name)) && text[strlen(name)] == ' ')
-continue;
+		bool hidden = hide_offsets && at != own && path_label(paths, at)->anonymous;
+		AUTO_FREE char *name = hidden ? xstrdup("?") : brief_name(paths, at);
+		/* An overload that calls another reads like recursion. */
+		if (!strncmp(text, name, strlen(name)) && text[strlen(name)] == ' ')
+			continue;
 		if (text_columns(name) + strlen(joint) + text_columns(text) > columns) {
 			/* The program's own function says more than the call that it makes. */
 			text = at == own ? reconcat(text, name, NULL) : text;
@@ -104,6 +118,9 @@ continue;
 		text = reconcat(text, name, joint, text, NULL);
 		path = at;
 	}
+
+	if (!strncmp(text, "? > ", 4))
+		text = reconcat(text, text + 4, NULL);
 
 	size_t excess = text_columns(text) > columns ? text_columns(text) - columns : 0;
 	return excess ? reconcat(text, "...", text + text_prefix_size(text, excess + 3), NULL)
@@ -181,8 +198,8 @@ const char *thread_title(const struct profile *profile, thread_id id)
 	const struct profile_process *process = &profile->processes[thread->process];
 	const char *title = profile_string(profile, process->title);
 
-	/* A title without a space is only the program's path. */
-	if (thread->tid == process->pid && strchr(title, ' '))
+	/* A sole process's title is in the heading. One without a space is only a path. */
+	if (arrlen(profile->processes) > 1 && thread->tid == process->pid && strchr(title, ' '))
 		return title;
 	return profile_string(profile, thread->name);
 }
@@ -198,6 +215,8 @@ char *thread_text(const struct profile *profile, thread_id id)
 
 char *threads_text(const struct profile *profile, const thread_id *threads)
 {
+	enum { MAX_NAMES_SIZE = 26 }; /* A row must have room for its functions too. */
+
 	if (arrlen(threads) == 1)
 		return thread_text(profile, threads[0]);
 
@@ -221,6 +240,8 @@ char *threads_text(const struct profile *profile, const thread_id *threads)
 	}
 	if (!other_pool)
 		return xasprintf("%zu x %s", count, one_name ? first : pool);
+	if (strlen(pool) + strlen(other_pool) > MAX_NAMES_SIZE)
+		return xasprintf("%zu threads: %s, ...", count, one_name ? first : pool);
 	return xasprintf("%zu threads: %s, %s%s", count, one_name ? first : pool, other_pool,
 			 two_pools ? "" : ", ...");
 }

@@ -85,6 +85,21 @@ TEST(a_contended_lock_shows_what_its_holder_did_meanwhile)
 	assert_contains(screen_of(&profile), "holder saver (2) is in run > save > fsync");
 }
 
+TEST(a_wait_far_deeper_than_its_peers_is_not_idleness)
+{
+	struct profile profile;
+
+	profile_init(&profile);
+	made_stay(&profile, made_thread(&profile, 1, 1, "db"),
+		  made_sleep(&profile, "start;serve;next;~pthread_cond_wait", WAIT_CONDITION), 100);
+	made_stay(&profile, made_thread(&profile, 1, 2, "db"),
+		  made_sleep(&profile, "start;serve;query;update;a;b;c;d;e;~pthread_cond_wait",
+			     WAIT_CONDITION),
+		  100);
+	assert_contains(screen_of(&profile),
+			"waiting for what\n    1.0  start > serve > query > update");
+}
+
 static void add_backend(struct profile *profile, pid_t pid, const char *title, const char *stack)
 {
 	made_stay(profile, made_thread(profile, pid, pid, "db"),
@@ -125,6 +140,7 @@ int main(void)
 		cmocka_unit_test(the_heading_is_ready_for_a_ticket),
 		cmocka_unit_test(places_are_ranked_by_threads_not_by_shares),
 		cmocka_unit_test(a_contended_lock_shows_what_its_holder_did_meanwhile),
+		cmocka_unit_test(a_wait_far_deeper_than_its_peers_is_not_idleness),
 		cmocka_unit_test(the_odd_idle_process_stays_on_a_crowded_screen),
 	};
 

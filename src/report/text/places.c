@@ -12,7 +12,9 @@ enum {
 	IDLE_LINES = 10, /* What the first table leaves for the second. */
 };
 
-#define MIN_AVERAGE 0.005 /* Less would print as 0.00. */
+#define MIN_AVERAGE 0.005     /* Less would print as 0.00. */
+#define MIN_PART_OF_TOP 0.002 /* Small enough that one thread shows beside 500. */
+#define MIN_IDLE_AVERAGE 0.05 /* A thread that is idle for less is hardly idle. */
 
 static const char under_row[] = "           ";
 
@@ -74,7 +76,8 @@ static size_t write_idle_row(const struct table *table, const struct ranked_plac
 	AUTO_FREE char *what = ranked_place_sentence(profile, place);
 	bool fits = text_columns(what) <= table->room - 2;
 	int size = (int)text_prefix_size(what, table->room - (fits ? 2 : 5));
-	return lines + page_prose(table->page, TONE_FAINT, under_row, "%.*s%s", size, what, fits ? "" : "...");
+	return lines + page_prose(table->page, TONE_FAINT, under_row, "%.*s%s", size, what,
+				  fits ? "" : "...");
 }
 
 /* Takes about `limit` lines. What does not fit is summed in the last one. */
@@ -86,13 +89,16 @@ static size_t write_table(const struct table *table, const struct ranked_place *
 
 	if (!count)
 		return 0;
+
+	double least = places->idle ? MIN_IDLE_AVERAGE
+				    : MAX(MIN_AVERAGE, places->average_threads * MIN_PART_OF_TOP);
 	fputc('\n', table->page->out);
 	lines += page_prose(table->page, TONE_FAINT, "threads  ", "%s",
 			    places->idle ? "idle, or waiting for other threads"
 					 : "where, and waiting for what");
 	for (size_t i = 0; i < count; i++) {
 		if ((shown < MIN_ROWS || lines + 2 < limit || shown + 1 == count) &&
-		    places[i].average_threads >= MIN_AVERAGE) {
+		    places[i].average_threads >= least) {
 			lines += (places->idle ? write_idle_row : write_row)(table, &places[i]);
 			shown++;
 		} else {

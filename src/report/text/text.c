@@ -9,7 +9,7 @@
 
 enum {
 	SCREEN_LINES = 30,  /* The answer is read without scrolling. */
-	FINDING_LINES = 18, /* No further finding starts after so many, to leave room for places. */
+	FINDING_LINES = 12, /* No further finding starts after so many, to leave room for places. */
 };
 
 /* As many facts to a line as fit. */
