@@ -7,14 +7,12 @@
 
 enum json_style {
 	JSON_COMPACT,
-	JSON_INDENTED,
 	JSON_IN_HTML, /* Compact, and with no `<`, so that it cannot end a script element. */
 };
 
 struct json {
 	struct yajl_gen_t *generator;
 	FILE *out;
-	enum json_style style;
 };
 
 /* Between these, write one value. `json_deinit` ends the line. */

@@ -10,11 +10,11 @@ char *group_name(const struct profile *profile, thread_id thread, enum report_gr
 				      : xstrdup(grouping == GROUP_ALL ? "all" : name);
 }
 
-double sample_length_ns(const struct profile_header *header)
+uint64_t sample_length_ns(const struct profile_header *header)
 {
 	if (header->is_dump || !header->rounds)
 		return 0;
-	return (double)header->duration_ns / (double)header->rounds;
+	return header->duration_ns / header->rounds;
 }
 
 const char *state_word(uint64_t state)

@@ -10,7 +10,7 @@
 char *group_name(const struct profile *profile, thread_id thread, enum report_group grouping);
 
 /* The wall time that one sample stands for; 0 if that is not known. */
-double sample_length_ns(const struct profile_header *header);
+uint64_t sample_length_ns(const struct profile_header *header);
 
 /* Recordings store these words, so they never change. Each is NULL for a value past the last. */
 const char *state_word(uint64_t state);

@@ -10,6 +10,9 @@ static const struct format formats[] = {
 	{ "tree", NULL, report_write_text, diff_write_text, false },
 	{ "folded", ".folded", report_write_folded, diff_write_folded, false },
 	{ "pprof", ".pb.gz", report_write_pprof, NULL, true },
+	{ "speedscope", ".speedscope.json", report_write_speedscope, NULL, false },
+	{ "trace", ".trace.json", report_write_trace, NULL, false },
+	{ "json", ".json", report_write_json, diff_write_json, false },
 	{ "html", ".html", report_write_html, diff_write_html, false },
 };
 

@@ -23,20 +23,17 @@ static void print_in_html(void *out, const char *bytes, size_t size)
 
 void json_init(struct json *json, FILE *out, enum json_style style)
 {
-	*json = (struct json){ yajl_gen_alloc(NULL), out, style };
+	*json = (struct json){ yajl_gen_alloc(NULL), out };
 	if (!json->generator)
 		xmalloc_failed(0);
 	yajl_gen_config(json->generator, yajl_gen_print_callback,
 			style == JSON_IN_HTML ? print_in_html : print, out);
-	yajl_gen_config(json->generator, yajl_gen_indent_string, "  ");
-	yajl_gen_config(json->generator, yajl_gen_beautify, style == JSON_INDENTED);
 }
 
 void json_deinit(struct json *json)
 {
 	yajl_gen_free(json->generator);
-	if (json->style != JSON_INDENTED)
-		putc('\n', json->out);
+	putc('\n', json->out);
 }
 
 static void put_text(struct json *json, const char *text)

@@ -6,8 +6,6 @@
 #include "encoder.h"
 #include "schema.h"
 
-#include <math.h>
-
 struct function_key {
 	string_id name, file;
 	uint32_t anonymous;
@@ -82,7 +80,7 @@ static void put_value_types(struct writer *writer)
 	wall.type = encoder_string(encoder, "wall");
 	wall.unit = writer->nanoseconds = encoder_string(encoder, "nanoseconds");
 
-	uint64_t period_ns = (uint64_t)sample_length_ns(header);
+	uint64_t period_ns = sample_length_ns(header);
 	ENCODE(encoder, .n_sample_types = 2,
 	       .sample_types = (Pprof__ValueType *[]){ &count, &wall },
 	       .default_sample_type = period_ns ? wall.type : count.type, .period_type = &wall,
@@ -238,14 +236,14 @@ static void put_tables(struct writer *writer)
 static void put_samples(struct writer *writer, thread_id id)
 {
 	const struct profile *profile = writer->profile;
-	double length_ns = sample_length_ns(profile_header_of(profile, id));
+	uint64_t length_ns = sample_length_ns(profile_header_of(profile, id));
 	AUTO_ARRAY uint64_t *locations = NULL;
 	Pprof__Label labels[MAX_LABELS], *pointers[MAX_LABELS];
 
 	for (size_t i = 0; i < MAX_LABELS; i++)
 		pointers[i] = &labels[i];
 	array_for_each(span, profile->threads[id].spans) {
-		int64_t values[] = { span->samples, llround(span->samples * length_ns) };
+		int64_t values[] = { span->samples, (int64_t)(span->samples * length_ns) };
 
 		array_clear(locations);
 		for (stack_id at = span->place.stack; at; at = profile->stacks[at].key.caller)
