@@ -17,6 +17,9 @@
 /* With very many threads, refreshes are spaced so that sampling gets this many times their time. */
 enum { REFRESH_SPACING = 10 };
 
+/* A window may be out by this fraction of its length. */
+enum { BLUR_FRACTION = 10 };
+
 /* What the `t` key cycles through. The first is long enough for a stall to come round again. */
 static const uint64_t window_lengths_s[] = { 10, 60, 2 };
 
@@ -27,12 +30,34 @@ struct top {
 	struct recent recent;
 	size_t window; /* Index into `window_lengths_s`. */
 	uint64_t next_refresh_ns;
+	uint64_t taken_ns;	/* The profile's length at the last refresh. */
+	uint64_t exact_from_ns; /* The same, at the last refresh before it was compacted. */
+	size_t compacted_spans;
 };
+
+/*
+ * After a long run, compaction blurs time too much to tell the last seconds from those before. The
+ * window then starts again from there, rather than pass off old samples as recent.
+ */
+static uint64_t window_length_ns(struct top *top, const struct profile *profile)
+{
+	uint64_t length_ns = window_lengths_s[top->window] * NS_PER_S;
+
+	if (top->compacted_spans != profile->upkeep.compacted_spans)
+		top->exact_from_ns = top->taken_ns;
+	top->compacted_spans = profile->upkeep.compacted_spans;
+	top->taken_ns = profile->header.duration_ns;
+	if (profile->header.resolution_ns * BLUR_FRACTION <= length_ns)
+		return length_ns;
+	return MIN(length_ns, top->taken_ns - top->exact_from_ns);
+}
 
 static void take_recent(struct top *top)
 {
-	recent_init(&top->recent, session_profile(top->session),
-		    window_lengths_s[top->window] * NS_PER_S, &top->options->report.filter);
+	const struct profile *profile = session_profile(top->session);
+
+	recent_init(&top->recent, profile, window_length_ns(top, profile),
+		    &top->options->report.filter);
 	recent_sort(&top->recent, top->screen.order);
 }
 
