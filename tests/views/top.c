@@ -107,12 +107,12 @@ TEST(lines_up_wide_names_and_escapes_controls)
 {
 	start_top("", "");
 
-	char *screen = terminal_await("日本語の名 {6}sleeping");
-	assert_contains(screen, "\\x1b[2Jwipe     sleeping");
+	char *screen = terminal_await("日本語の名 {14}sleeping");
+	assert_contains(screen, "\\x1b[2Jwipe             sleeping");
 	press("q");
 	assert_restored(0);
 	start_top("LC_ALL=C", "");
-	terminal_await("\\?{5} {11}sleeping");
+	terminal_await("\\?{5} {19}sleeping");
 }
 
 TEST(follows_the_terminals_size)

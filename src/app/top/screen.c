@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* The widths of the threads' columns, each with the space after it. */
-enum { TID_WIDTH = 8, NAME_WIDTH = 16, STATE_WIDTH = 9, SHARE_WIDTH = 5 };
+enum { TID_WIDTH = 8, STATE_WIDTH = 9, SHARE_WIDTH = 5 };
 
 /* Rows from `top` up to `end`. */
 struct pane {
@@ -90,16 +90,22 @@ static int draw_findings(struct recent *recent, struct pane pane)
 	return row;
 }
 
+/* The kernel's names take 15 columns; Java's, and the titles of processes, take more. */
+static int name_width(void)
+{
+	return (int)clamp(COLS / 5, 16, 40);
+}
+
 /* The width of the "where" column; the wait has the rest. */
 static int where_width(void)
 {
-	return MAX(0, COLS - TID_WIDTH - NAME_WIDTH - STATE_WIDTH - 2 * SHARE_WIDTH) / 2;
+	return MAX(0, COLS - TID_WIDTH - name_width() - STATE_WIDTH - 2 * SHARE_WIDTH) / 2;
 }
 
 /* Each cell but the last keeps a space after it. */
 static void draw_cells(int row, enum style style, const char *const cells[static 7])
 {
-	const int widths[] = { TID_WIDTH,   NAME_WIDTH,	   STATE_WIDTH, SHARE_WIDTH,
+	const int widths[] = { TID_WIDTH,   name_width(),  STATE_WIDTH, SHARE_WIDTH,
 			       SHARE_WIDTH, where_width(), COLS };
 	int column = 0;
 
