@@ -152,6 +152,7 @@ const checks = {
 
 	async diff(page) {
 		await expectWidths(page, { parse: 17.5, commit: 32.5 });
+		await expectText(page, "#movers", /\+0.500.400.90.*fsync/);
 		await frame(page, "commit").hover();
 		await expectText(page, "#tip", "+0.50 threads on average0.40 → 0.90");
 		const [grew, shrank] = [await fillOf(page, "commit"), await fillOf(page, "parse")];

@@ -1,9 +1,11 @@
 /* The page that compares two profiles. Each node has one place for each side. */
 #include "report/diff.h"
 
-#include "analysis/words.h"
 #include "base/containers.h"
 #include "document.h"
+
+/* Of the places that grew most, and again of those that shrank most: more than anyone reads. */
+enum { MOVERS = 50 };
 
 struct name_number {
 	const char *key;
@@ -52,16 +54,40 @@ static void write_places(struct json *json, const struct diff *diff)
 	json_end_array(json);
 }
 
+static void write_movers(struct json *json, const struct diff *diff)
+{
+	ptrdiff_t count = arrlen(diff->places);
+
+	json_begin_array(json, "movers");
+	for (ptrdiff_t i = 0; i < count; i++) {
+		const struct diff_place *place = &diff->places[i];
+
+		if (i >= MOVERS && i < count - MOVERS)
+			continue;
+		json_begin_object(json, NULL);
+		json_string(json, "where", place->where);
+		json_real(json, "before", place->weight[DIFF_OLD]);
+		json_real(json, "after", place->weight[DIFF_NEW]);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
 void diff_write_html(const struct diff *diff, const struct report_options *options, FILE *out)
 {
 	struct json json;
+	char **sides = NULL;
+
+	for (enum diff_side side = 0; side < DIFF_SIDES; side++)
+		arrput(sides, diff_side_text(diff, side));
 
 	document_begin(&json, "What changed", options, out);
 	json_string(&json, "unit",
 		    diff->in_percent ? "points of all samples" : "threads on average");
 	json_strings_take(&json, "facts", NULL);
-	json_strings_take(&json, "notes", NULL);
+	json_strings_take(&json, "notes", sides);
 	write_nodes(&json, diff, options);
 	write_places(&json, diff);
+	write_movers(&json, diff);
 	document_end(&json);
 }

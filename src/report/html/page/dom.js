@@ -99,9 +99,21 @@ function formatPercent(fraction) {
 	return `${(100 * fraction).toFixed(fraction < 0.01 ? 2 : 1)}%`;
 }
 
-/** @param {number} average */
-function formatThreads(average) {
-	return average.toFixed(average && average < 0.1 ? 3 : 2);
+/**
+ * @param {number} weight
+ * @param {string} unit
+ */
+function formatWeight(weight, unit) {
+	if (unit === "samples" || weight >= 1000) return formatCount(Math.round(weight));
+	return weight.toFixed(weight && weight < 0.1 ? 3 : 2);
+}
+
+/**
+ * @param {number} change
+ * @param {string} unit
+ */
+function formatChange(change, unit) {
+	return `${change < 0 ? "−" : "+"}${formatWeight(Math.abs(change), unit)}`;
 }
 
 /** @param {number} count */

@@ -119,7 +119,7 @@ class FlameGraph {
 	}
 
 	drawLegend() {
-		const { channels, placeChannels } = this.stacks.data;
+		const { channels, placeChannels, unit } = this.stacks.data;
 		const legend = byId("legend");
 		if (!legend.children.length)
 			for (const channel of [...new Set(placeChannels)].sort())
@@ -127,7 +127,7 @@ class FlameGraph {
 		for (const button of legend.querySelectorAll("button")) {
 			const channel = Number(button.value);
 			button.setAttribute("aria-pressed", String(this.shown[channel]));
-			button.children[1].textContent = formatThreads(this.path[0].weights[channel]);
+			button.children[1].textContent = formatWeight(this.path[0].weights[channel], unit);
 		}
 	}
 

@@ -22,6 +22,14 @@ function showRun(stacks, run) {
 	showChoice();
 }
 
+/** @param {Stacks} stacks */
+function showDiff(stacks) {
+	showMovers(stacks.data);
+	new FlameGraph(stacks, diffPalette(stacks.data)).show(
+		Float64Array.from(stacks.data.placeWeights),
+	);
+}
+
 function main() {
 	/** @type {Data} */
 	const data = JSON.parse(byId("data").textContent ?? "");
@@ -36,7 +44,7 @@ function main() {
 		OPEN_NOTES,
 	);
 	if (data.run) showRun(stacks, data.run);
-	else new FlameGraph(stacks, diffPalette(data)).show(Float64Array.from(data.placeWeights));
+	else showDiff(stacks);
 }
 
 main();

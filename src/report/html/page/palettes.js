@@ -36,7 +36,7 @@ function statePalette({ channels, unit }, shown) {
 			return stops.length > 1 ? `linear-gradient(to right, ${stops.join()})` : "none";
 		},
 		describe: (box, root) => [
-			`${formatThreads(box.total)} ${unit}, ${formatPercent(box.total / root.total)} of all`,
+			`${formatWeight(box.total, unit)} ${unit}, ${formatPercent(box.total / root.total)} of all`,
 			states(box)
 				.map(({ name, share }) => `${formatPercent(share)} ${name}`)
 				.join(", "),
@@ -57,8 +57,8 @@ function diffPalette({ unit }) {
 		},
 		stripe: () => "none",
 		describe: ({ weights: [before, after] }) => [
-			`${after < before ? "−" : "+"}${formatThreads(Math.abs(after - before))} ${unit}`,
-			`${formatThreads(before)} → ${formatThreads(after)}`,
+			`${formatChange(after - before, unit)} ${unit}`,
+			`${formatWeight(before, unit)} → ${formatWeight(after, unit)}`,
 		],
 	};
 }

@@ -2,7 +2,7 @@
 interface Data {
 	title: string;
 	facts: string[];
-	/** What limits the report. */
+	/** What limits the report, or what a diff compares. */
 	notes: string[];
 	/** Whether to start with leaves first. A diff's nodes then come that way round. */
 	invert: boolean;
@@ -21,6 +21,7 @@ interface Data {
 	placeChannels: number[];
 	/** Of a diff alone. */
 	placeWeights: number[];
+	movers: { where: string; before: number; after: number }[];
 	/** Of a profile alone. */
 	waits: string[];
 	placeWaits: number[];
