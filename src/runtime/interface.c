@@ -22,7 +22,7 @@ frame_id runtime_unknown_frame(const struct runtime_host *host, enum frame_kind 
 	const char *name = kind == FRAME_JAVA	  ? "[java]"
 			   : kind == FRAME_PYTHON ? "[python]"
 			   : kind == FRAME_JS	  ? "[js]"
-						  : "[jit]";
+						  : "[native]";
 	struct frame_line line = { .function = profile_intern(host->profile, name) };
 
 	return profile_intern_named(host->profile, kind, line);

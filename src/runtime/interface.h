@@ -38,6 +38,14 @@ struct runtime_ops {
 	enum foreign_step (*step)(struct runtime *runtime, const struct snapshot *snapshot,
 				  struct unwind_cursor *cursor, struct backtrace *trace);
 
+	/*
+	 * Comes when the native rules have failed at a frame whose stack pointer is `sp`. If it
+	 * knows of an older frame of its own, it sets `registers` to that, and the walk goes on
+	 * from there.
+	 */
+	bool (*resume)(struct runtime *runtime, const struct snapshot *snapshot, uint64_t sp,
+		       struct registers *registers);
+
 	/* Comes after each walk, and may add, replace and remove frames. */
 	void (*weave)(struct runtime *runtime, const struct snapshot *snapshot,
 		      struct backtrace *trace);
@@ -68,5 +76,5 @@ uint64_t runtime_export(const struct runtime_image *image, const char *name);
 frame_id runtime_frame(const struct runtime_host *host, enum frame_kind kind,
 		       struct frame_line line);
 
-/* The frame "[java]", "[python]", "[js]" or "[jit]", for one that cannot be established. */
+/* The frame "[java]", "[python]", "[js]" or "[native]", for one that cannot be established. */
 frame_id runtime_unknown_frame(const struct runtime_host *host, enum frame_kind kind);

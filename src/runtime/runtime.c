@@ -1,6 +1,7 @@
 #include "runtime/runtime.h"
 
 #include "base/containers.h"
+#include "jit/jit.h"
 #include "kinds.h"
 
 #include <string.h>
@@ -17,7 +18,9 @@ struct runtimes {
 	struct runtime_host host;
 	struct offer *offers;
 	struct runtime **active;
-	uint64_t generation; /* Of the mappings that were last searched. */
+	struct jit *jit;
+	struct backtrace rest; /* Of a walk that was resumed. */
+	uint64_t generation;   /* Of the mappings that were last searched. */
 	bool searched;
 };
 
@@ -137,6 +140,7 @@ struct runtimes *runtimes_create(struct target *target, struct profile *profile,
 	runtimes->foreign.step = step;
 	runtimes->host =
 		(struct runtime_host){ .target = target, .profile = profile, .lines = lines };
+	runtimes->jit = jit_create(&runtimes->host);
 	return runtimes;
 }
 
@@ -148,8 +152,37 @@ void runtimes_destroy(struct runtimes *runtimes)
 		destroy_runtime(offer->runtime);
 	arrfree(runtimes->offers);
 	arrfree(runtimes->active);
+	arrfree(runtimes->rest.frames);
+	jit_destroy(runtimes->jit);
 	free(runtimes->host.memory);
 	free(runtimes);
+}
+
+/* Gets past native code that cannot be unwound, such as a JNI library without unwind tables. */
+static bool resume_walk(struct runtimes *runtimes, struct runtime *runtime,
+			struct unwinder *unwinder, const struct snapshot *snapshot,
+			struct backtrace *trace)
+{
+	struct snapshot older = *snapshot;
+
+	/* What a copy lacks, another copy can have. */
+	if (trace->end == UNWIND_COMPLETE || trace->end == UNWIND_TOO_DEEP ||
+	    trace->end == UNWIND_UNREADABLE || !arrlen(trace->frames) || !runtime->ops->resume ||
+	    arrlen(trace->frames) >= UNWIND_MAX_FRAMES ||
+	    !runtime->ops->resume(runtime, snapshot, arrlast(trace->frames).sp, &older.registers))
+		return false;
+
+	struct backtrace_frame gap = {
+		.sp = older.registers.value[snapshot->arch->sp_register],
+		.named = runtime_unknown_frame(&runtimes->host, FRAME_NATIVE),
+	};
+	unwinder_walk(unwinder, runtimes->host.target->space, &older, &runtimes->foreign,
+		      &runtimes->rest);
+	arrput(trace->frames, gap);
+	array_for_each(frame, runtimes->rest.frames)
+		arrput(trace->frames, *frame);
+	trace->end = runtimes->rest.end;
+	return true;
 }
 
 static void walk(struct runtimes *runtimes, struct unwinder *unwinder,
@@ -160,6 +193,9 @@ static void walk(struct runtimes *runtimes, struct unwinder *unwinder,
 			(*runtime)->ops->begin_walk(*runtime, snapshot);
 	unwinder_walk(unwinder, runtimes->host.target->space, snapshot,
 		      arrlen(runtimes->active) ? &runtimes->foreign : NULL, trace);
+	array_for_each(runtime, runtimes->active)
+		while (resume_walk(runtimes, *runtime, unwinder, snapshot, trace))
+			continue;
 }
 
 void runtimes_walk(struct runtimes *runtimes, struct unwinder *unwinder,
@@ -173,6 +209,7 @@ void runtimes_walk(struct runtimes *runtimes, struct unwinder *unwinder,
 	array_for_each(runtime, runtimes->active)
 		if ((*runtime)->ops->weave)
 			(*runtime)->ops->weave(*runtime, snapshot, trace);
+	jit_name_frames(runtimes->jit, snapshot, trace);
 }
 
 bool runtimes_need_stop(struct runtimes *runtimes, pid_t tid)

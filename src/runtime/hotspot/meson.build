@@ -1,0 +1,16 @@
+sources += files(
+  'code.c',
+  'decoder.c',
+  'frames.c',
+  'heap.c',
+  'hotspot.c',
+  'layout.c',
+  'locks.c',
+  'lookahead.c',
+  'methods.c',
+  'scopes.c',
+  'threads.c',
+  'vm.c',
+  'walk.c',
+  'zgc.c',
+)

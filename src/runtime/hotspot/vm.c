@@ -1,0 +1,177 @@
+#include "vm.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+
+#include <string.h>
+
+/* Not every collector counts each of its cycles, so an epoch also ends by age. */
+#define MAX_EPOCH_NS (100 * NS_PER_MS)
+
+enum {
+	MAX_FLAGS = 4096, /* A JVM has about 1,300. */
+	MAX_FLAG_NAME = 64,
+};
+
+void vm_begin(struct vm *vm)
+{
+	const struct layout *layout = &vm->layout;
+	uint64_t collections =
+		vm_get(vm, vm_static(vm, layout->collected_heap), layout->collections);
+
+	vm->now_ns = monotonic_ns();
+	if (collections == vm->collections && vm->now_ns - vm->epoch_start_ns < MAX_EPOCH_NS)
+		return;
+	vm->epoch++;
+	vm->epoch_start_ns = vm->now_ns;
+	vm->collections = collections;
+}
+
+uint64_t vm_uint(const struct vm *vm, uint64_t address, size_t size)
+{
+	uint64_t value;
+
+	return memory_read_uint(vm->host->memory, address, size, &value) ? value : 0;
+}
+
+uint64_t vm_word(const struct vm *vm, uint64_t address)
+{
+	return vm_uint(vm, address, sizeof(uint64_t));
+}
+
+uint64_t vm_get(const struct vm *vm, uint64_t base, struct field field)
+{
+	return base ? vm_uint(vm, base + field.offset, field.size) : 0;
+}
+
+uint64_t vm_static(const struct vm *vm, struct field field)
+{
+	return vm_uint(vm, field.offset, field.size);
+}
+
+void vm_c_string(const struct vm *vm, uint64_t address, char *text, size_t size)
+{
+	struct memory *memory = vm->host->memory;
+
+	text[memory->read(memory, address, text, size - 1)] = '\0';
+}
+
+/* Class files spell a character above U+FFFF as two surrogates, of three bytes each. */
+static void join_surrogates(char *text)
+{
+	uint8_t *out = (uint8_t *)text;
+
+	for (const uint8_t *in = out; *in;) {
+		if (in[0] != 0xed || (in[1] & 0xf0) != 0xa0 || !in[2] || in[3] != 0xed ||
+		    (in[4] & 0xf0) != 0xb0 || !in[5]) {
+			*out++ = *in++;
+			continue;
+		}
+
+		unsigned plane = (in[1] & 0xfU) + 1;
+		uint8_t joined[] = { (uint8_t)(0xf0 | plane >> 2),
+				     (uint8_t)(0x80 | (plane & 3) << 4 | (in[2] & 0x3cU) >> 2),
+				     (uint8_t)(0x80 | (in[2] & 3) << 4 | (in[4] & 0xf)), in[5] };
+		out = mempcpy(out, joined, sizeof joined);
+		in += 6;
+	}
+	*out = '\0';
+}
+
+char *vm_symbol(const struct vm *vm, uint64_t symbol)
+{
+	uint16_t length = (uint16_t)vm_get(vm, symbol, vm->layout.symbol_length);
+	AUTO_FREE char *text = xcalloc(length + 1U, 1);
+
+	/* A real one holds no zero byte. */
+	if (!length ||
+	    !memory_read(vm->host->memory, symbol + vm->layout.symbol_text.offset, text, length) ||
+	    strlen(text) != length)
+		return NULL;
+	join_surrogates(text);
+	return TAKE(text);
+}
+
+char *vm_pool_symbol(const struct vm *vm, uint64_t pool, uint64_t index)
+{
+	uint64_t entry = pool + vm->layout.pool_size.offset + index * sizeof(uint64_t);
+
+	return pool && index ? vm_symbol(vm, vm_word(vm, entry)) : NULL;
+}
+
+char *vm_class_name(const struct vm *vm, uint64_t klass)
+{
+	static const char lambda[] = "$$Lambda";
+	char *name = vm_symbol(vm, vm_get(vm, klass, vm->layout.class_name)), *at;
+
+	if (!name)
+		return NULL;
+	/* Generated classes end in a counter or an address, which would keep runs from comparing.
+	 */
+	if ((at = strstr(name, lambda)) && at[strlen(lambda)] == '$' &&
+	    strchr("0123456789", at[strlen(lambda) + 1]))
+		at[strlen(lambda)] = '\0';
+	if ((at = strstr(name, "+0x")) || (at = strstr(name, "/0x")))
+		*at = '\0';
+	for (at = name; (at = strchr(at, '/'));)
+		*at = '.';
+	return name;
+}
+
+void vm_read_flags(struct vm *vm)
+{
+	static const char *const names[FLAG_COUNT] = {
+		[FLAG_COMPRESSED_OOPS] = "UseCompressedOops",
+		[FLAG_COMPRESSED_CLASSES] = "UseCompressedClassPointers",
+		[FLAG_COMPACT_HEADERS] = "UseCompactObjectHeaders",
+		[FLAG_SHENANDOAH] = "UseShenandoahGC",
+		[FLAG_ZGC] = "UseZGC",
+		[FLAG_GENERATIONAL_ZGC] = "ZGenerational",
+		[FLAG_DENSE_POINTS] = "DebugNonSafepoints",
+	};
+	const struct layout *layout = &vm->layout;
+	uint64_t flag = vm_static(vm, layout->flags), total = vm_static(vm, layout->flag_count);
+
+	for (uint64_t i = 0; i < total && i < MAX_FLAGS; i++, flag += layout->flag_size.offset) {
+		char name[MAX_FLAG_NAME];
+
+		vm_c_string(vm, vm_get(vm, flag, layout->flag_name), name, sizeof name);
+		for (size_t j = 0; j < FLAG_COUNT; j++)
+			if (!strcmp(name, names[j]))
+				vm->flags[j] =
+					vm_uint(vm, vm_get(vm, flag, layout->flag_address), 1);
+	}
+}
+
+uint8_t stream_byte(struct stream *stream)
+{
+	uint8_t byte;
+
+	stream->failed = stream->failed ||
+			 !memory_read(stream->vm->host->memory, stream->address++, &byte, 1);
+	return stream->failed ? 0 : byte;
+}
+
+/* The UNSIGNED5 code of Pack200. From JDK 20 it leaves the zero byte unused. */
+uint32_t stream_unsigned(struct stream *stream)
+{
+	enum { MAX_BYTES = 5, BITS_EACH = 6, CONTINUES = 192 };
+	uint32_t excluded = stream->vm->version >= 20, value = 0;
+
+	for (unsigned i = 0; i < MAX_BYTES; i++) {
+		uint8_t byte = stream_byte(stream);
+
+		stream->failed |= byte < excluded;
+		value += (byte - excluded) << (BITS_EACH * i);
+		if (byte < CONTINUES)
+			break;
+	}
+	return stream->failed ? 0 : value;
+}
+
+int32_t stream_signed(struct stream *stream)
+{
+	uint32_t value = stream_unsigned(stream);
+
+	return (int32_t)(value >> 1 ^ -(value & 1));
+}

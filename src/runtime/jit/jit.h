@@ -1,0 +1,12 @@
+/* Names for generated code that no other runtime knows, from perf map and jitdump files. */
+#pragma once
+
+#include "../interface.h"
+
+struct jit;
+
+/* It costs nothing until it meets a frame outside every binary. */
+struct jit *jit_create(const struct runtime_host *host);
+void jit_destroy(struct jit *jit);
+
+void jit_name_frames(struct jit *jit, const struct snapshot *snapshot, struct backtrace *trace);

@@ -1,0 +1,1 @@
+sources += files('file.c', 'formats.c', 'jit.c', 'regions.c')
