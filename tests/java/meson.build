@@ -1,0 +1,2 @@
+tests = ['stacks', 'locks', 'busy']
+helpers = files('jdk.c')

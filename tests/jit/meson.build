@@ -1,0 +1,2 @@
+tests = ['files', 'formats']
+targets = ['generated']

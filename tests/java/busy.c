@@ -1,0 +1,97 @@
+/* Java threads that are running. */
+#include "jdk.h"
+
+static char *sample(struct jdk jdk, const char *arguments, const char *thread, int rounds)
+{
+	struct child java = java_start(jdk, arguments);
+	char *folded =
+		run_ok("$WALLPROF -n %d -s 1 -f folded --thread '%s' %d", rounds, thread, java.pid);
+
+	child_kill(&java);
+	return folded;
+}
+
+static void assert_share(const char *folded, long samples, long percent)
+{
+	long all = folded_samples(folded, "");
+
+	if (!all || samples * 100 < all * percent)
+		FAIL("only %ld of %ld samples in:\n%.20000s", samples, all, folded);
+}
+
+/* Whoever calls these in Busy.java must be the frame just above. */
+static void assert_true_callers(const char *folded)
+{
+	static const char *const calls[][2] = {
+		{ "Busy.calls", "Busy.fibonacci" },
+		{ "Busy.exceptions", "Busy.fail" },
+		{ "Busy.mix", "Busy.allocation" },
+		{ "Busy.mix", "Busy.intrinsics" },
+	};
+
+	for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
+		assert_int_equal(folded_samples(folded, calls[i][1]),
+				 folded_samples(folded, text("%s %s", calls[i][0], calls[i][1])) +
+					 folded_samples(folded, text("[java] %s", calls[i][1])));
+}
+
+static void assert_complete(struct jdk jdk, const char *arguments)
+{
+	char *folded = sample(jdk, arguments, "worker", 1000);
+
+	assert_share(folded,
+		     folded_samples(folded, "start_thread java.lang.Thread.run Busy.repeat") -
+			     folded_samples(folded, "Busy.repeat [java]"),
+		     99);
+	assert_stack(folded, "Busy.repeat Busy.mix Busy.allocation");
+	assert_true_callers(folded);
+}
+
+static void a_busy_thread_is_complete_and_named(void **state)
+{
+	assert_complete(jdk_of(state), "-Xmn4m Busy mix 100");
+}
+
+static void so_is_one_in_the_interpreter(void **state)
+{
+	assert_complete(jdk_of(state), "-Xint Busy mix 1");
+}
+
+static void an_inlined_loop_is_named(void **state)
+{
+	char *folded = sample(jdk_of(state),
+			      "-Xbatch -XX:Tier4InvocationThreshold=50 "
+			      "-XX:Tier4MinInvocationThreshold=50 Busy spin 3000",
+			      "worker", 200);
+
+	assert_share(folded, folded_samples(folded, "Busy.repeat Busy.spin Busy.grind"), 95);
+}
+
+static void a_virtual_thread_shows_on_its_carrier(void **state)
+{
+	struct jdk jdk = jdk_of(state);
+
+	run_ok("'%s/javac' --release 21 -cp . -d . \"$SOURCE/tests/java/targets/Virtual.java\"",
+	       jdk.bin);
+
+	char *shallow = sample(jdk, "Virtual 1", "ForkJoinPool", 20);
+	assert_stack(shallow,
+		     "java.util.concurrent.ForkJoinPool.runWorker Virtual.descend Virtual.spin");
+
+	/* Most of its frames stay in the heap. */
+	char *deep = sample(jdk, "Virtual 300", "ForkJoinPool", 20);
+	assert_stack(deep, "java.util.concurrent.ForkJoinPool.runWorker [java] Virtual.spin");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		ON_EACH_JDK(a_busy_thread_is_complete_and_named),
+		ON_EACH_JDK(so_is_one_in_the_interpreter),
+		ON_EACH_JDK(an_inlined_loop_is_named),
+		ON_JDK(a_virtual_thread_shows_on_its_carrier, 21),
+		ON_JDK(a_virtual_thread_shows_on_its_carrier, 25),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
