@@ -11,9 +11,10 @@
 #define LONG_STAY_NS NS_PER_S
 
 enum {
-	EXACT_TAIL = 8,	   /* A thread's newest spans tell whether its last wait has lasted. */
-	SPANS_A_MARK = 16, /* Of the budget; a mark costs a window's places again. */
-	MIN_MARKS = 16,	   /* The longest stalls are kept whatever they cost. */
+	EXACT_TAIL = 8,	    /* A thread's newest spans tell whether its last wait has lasted. */
+	SPANS_A_MARK = 16,  /* Of the budget; a mark costs a window's places again. */
+	TAILS_A_BUDGET = 8, /* All the tails together take about this part of it. */
+	MIN_MARKS = 16,	    /* The longest stalls are kept whatever they cost. */
 };
 
 /* A stretch of one thread's time that keeps its ends: no window reaches into it. */
@@ -132,24 +133,25 @@ static uint64_t window_end(uint64_t ns, uint64_t window_ns, thread_id thread,
 	return MIN(limit_ns, mark->first_ns <= ns ? mark->last_ns + 1 : mark->first_ns);
 }
 
-static void merge_windows(struct profile *profile, const struct mark *marks, uint64_t window_ns)
+static void merge_windows(struct profile *profile, const struct mark *marks, const size_t *tails,
+			  uint64_t window_ns)
 {
 	const struct mark *next = marks, *marks_end = marks ? marks + arrlen(marks) : NULL;
 
 	for (thread_id thread = 0; thread < arrlenu(profile->threads); thread++) {
 		struct span *spans = profile->threads[thread].spans, *out = NULL;
-		size_t count = arrlenu(spans), first = 0;
+		size_t count = arrlenu(spans), tail = tails[thread], first = 0;
 
-		if (count <= EXACT_TAIL)
+		if (count <= tail)
 			continue;
-		for (size_t end = 0; first < count - EXACT_TAIL; first = end) {
+		for (size_t end = 0; first < count - tail; first = end) {
 			uint64_t limit_ns = window_end(spans[first].first_ns, window_ns, thread,
 						       &next, marks_end);
 			uint64_t last_ns;
 
 			do
 				end = cluster_end(spans, end, &last_ns);
-			while (end < count - EXACT_TAIL && spans[end].first_ns < limit_ns);
+			while (end < count - tail && spans[end].first_ns < limit_ns);
 			merge(&out, spans + first, end - first);
 		}
 		for (; first < count; first++)
@@ -159,6 +161,18 @@ static void merge_windows(struct profile *profile, const struct mark *marks, uin
 		arrfree(spans);
 	}
 	profile->header.resolution_ns = window_ns;
+}
+
+/* How many of each thread's newest spans stay as they are. A busy thread's show what is usual. */
+static size_t *exact_tails(const struct profile *profile, size_t budget)
+{
+	size_t *tails = xcalloc(arrlenu(profile->threads), sizeof(*tails));
+
+	for (thread_id thread = 0; thread < arrlenu(profile->threads); thread++)
+		tails[thread] = MAX(EXACT_TAIL, budget / TAILS_A_BUDGET *
+							arrlenu(profile->threads[thread].spans) /
+							MAX(profile->span_count, 1));
+	return tails;
 }
 
 /* How many spans no merging can do without. */
@@ -191,13 +205,14 @@ static struct mark *find_marks(const struct profile *profile)
 void profile_compact(struct profile *profile, size_t budget)
 {
 	size_t goal = budget / 2 + least_spans(profile) * 3 / 2;
+	AUTO_FREE size_t *tails = exact_tails(profile, budget);
 	size_t mark_count = MAX(budget / SPANS_A_MARK, MIN_MARKS);
 	uint64_t window_ns = profile->header.resolution_ns ?: FIRST_WINDOW_NS;
 	AUTO_ARRAY struct mark *marks = profile->span_count > goal ? find_marks(profile) : NULL;
 
 	while (profile->span_count > goal) {
 		trim_marks(marks, mark_count);
-		merge_windows(profile, marks, window_ns);
+		merge_windows(profile, marks, tails, window_ns);
 		if (window_ns <= profile->header.duration_ns)
 			window_ns *= 2;
 		else if (mark_count > MIN_MARKS)

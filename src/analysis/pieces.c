@@ -13,6 +13,8 @@
 #include "base/clock.h"
 #include "sort.h"
 
+#include <math.h>
+
 #define BRANCH_HOME UINT32_MAX
 #define BRANCH_NONE (UINT32_MAX - 1) /* Several, in unknown order; or no work at all. */
 
@@ -20,9 +22,14 @@
 #define LOOP_STALL_NS (100 * NS_PER_MS)
 #define WORKER_STALL_NS (250 * NS_PER_MS)
 
+/* For each sample. At a hang detector's rate, this is one false alarm in half a day at worst. */
+#define MAX_CHANCE 1e-6
+
 enum {
 	/* Fewer samples on one branch may well be of different jobs. */
 	MIN_MOVING_SAMPLES = 8,
+	/* So many in one function are long jobs back to back, not a stream of short ones. */
+	MIN_FOCUSED_SAMPLES = 16,
 	/*
 	 * How many times the thread's usual piece a stall must last. Samples of back-to-back jobs
 	 * stay on one branch for ten times the mean by chance only once in 20,000 pieces.
@@ -39,13 +46,19 @@ enum {
 
 struct branch_entry {
 	struct place key;
-	path_id value;
+	path_id branch;
+	uint64_t samples;
 };
 
 struct divider {
 	struct paths *paths;
 	const struct home *home;
 	struct branch_entry *branches;
+};
+
+struct branch_samples {
+	path_id key;
+	uint64_t value;
 };
 
 static path_id find_branch(struct paths *paths, const struct home *home, struct place place)
@@ -64,16 +77,38 @@ static path_id find_branch(struct paths *paths, const struct home *home, struct 
 	return branch;
 }
 
-static path_id branch_of(struct divider *divider, struct place place)
+static path_id branch_of(struct divider *divider, const struct span *span)
 {
-	ptrdiff_t known = hmgeti(divider->branches, place);
+	struct branch_entry *known = hmgetp_null(divider->branches, span->place);
 
-	if (known >= 0)
-		return divider->branches[known].value;
+	if (known) {
+		known->samples += span->samples;
+		return known->branch;
+	}
 
-	path_id branch = find_branch(divider->paths, divider->home, place);
-	hmput(divider->branches, place, branch);
-	return branch;
+	struct branch_entry entry = { span->place,
+				      find_branch(divider->paths, divider->home, span->place),
+				      span->samples };
+	hmputs(divider->branches, entry);
+	return entry.branch;
+}
+
+static void count_branches(const struct branch_entry *branches, struct piece *pieces)
+{
+	struct branch_samples *totals = NULL;
+	uint64_t all = 0;
+
+	for (ptrdiff_t i = 0; i < hmlen(branches); i++) {
+		uint64_t total = hmget(totals, branches[i].branch) + branches[i].samples;
+
+		hmput(totals, branches[i].branch, total);
+		all += branches[i].samples;
+	}
+	array_for_each(piece, pieces) {
+		piece->on_branch = hmget(totals, piece->branch);
+		piece->off_branch = all - piece->on_branch;
+	}
+	hmfree(totals);
 }
 
 static void piece_extend(struct piece *piece, const struct span *spans, size_t end)
@@ -104,7 +139,7 @@ static struct piece *divide(struct paths *paths, thread_id thread, const struct 
 
 		end = cluster_end(spans, first, &last_ns);
 		for (size_t i = first; i < end; i++) {
-			path_id branch = branch_of(&divider, spans[i].place);
+			path_id branch = branch_of(&divider, &spans[i]);
 
 			current = i == first || branch == current ? branch : BRANCH_NONE;
 			seen_home = seen_home || branch == BRANCH_HOME;
@@ -112,12 +147,14 @@ static struct piece *divide(struct paths *paths, thread_id thread, const struct 
 		if (current == BRANCH_HOME || current == BRANCH_NONE)
 			continue;
 		if (current != previous)
-			arrput(pieces, ((struct piece){ first, first, spans[first].first_ns,
-							.follows_home = seen_home }));
+			arrput(pieces,
+			       ((struct piece){ first, first, spans[first].first_ns,
+						.branch = current, .follows_home = seen_home }));
 		piece_extend(&arrlast(pieces), spans, end);
 		/* It began and ended half an interval beyond its samples, on average. */
 		arrlast(pieces).length_ns = last_ns - arrlast(pieces).start_ns + interval_ns;
 	}
+	count_branches(divider.branches, pieces);
 	hmfree(divider.branches);
 	return pieces;
 }
@@ -183,6 +220,21 @@ static bool stands_out(const struct judge *judge, const struct piece *piece, uns
 	       UINT64_C(3) * factor * MAX(samples / count, judge->crowded_samples);
 }
 
+/*
+ * Whether short jobs could well have put so many samples in a row on one branch, going by how often
+ * the thread is on it outside such pieces. Compaction loses short pieces, but not these counts.
+ */
+static bool may_be_chance(const struct judge *judge, const struct piece *piece)
+{
+	uint64_t on_branch = piece->on_branch;
+
+	for (int i = magnitude(piece->samples * 2 / 3); i < 64; i++)
+		on_branch -= MIN(on_branch, judge->samples[i]);
+
+	double share = (double)on_branch / (double)MAX(on_branch + piece->off_branch, 1);
+	return pow(share, (double)piece->samples) > MAX_CHANCE;
+}
+
 static bool is_asleep(const struct piece *piece)
 {
 	return piece->still && 3 * piece->still >= 2 * (piece->samples - 1);
@@ -226,8 +278,11 @@ static bool exceeds_limit(const struct judge *judge, const struct piece *piece, 
 	if (piece->length_ns <= stall_ns || piece->samples < 2)
 		return false;
 	if (!is_asleep(piece))
-		return piece->follows_home && (stands_out(judge, piece, ASLEEP_FACTOR) ||
-					       work_of(judge, piece).is_focused);
+		return piece->follows_home && !may_be_chance(judge, piece) &&
+		       (stands_out(judge, piece,
+				   piece->is_crowded ? MOVING_FACTOR : ASLEEP_FACTOR) ||
+			(piece->samples >= MIN_FOCUSED_SAMPLES &&
+			 work_of(judge, piece).is_focused));
 
 	switch (work_of(judge, piece).rest) {
 	case REST_NONE:
@@ -250,7 +305,8 @@ static bool is_unusually_long(const struct judge *judge, const struct piece *pie
 	uint64_t own_ns =
 		piece->length_ns / MAX(piece->samples, 1) * (piece->samples - piece->runnable / 2);
 
-	if (!piece->follows_home || (!asleep && piece->samples < MIN_MOVING_SAMPLES) ||
+	if (!piece->follows_home ||
+	    (!asleep && (piece->samples < MIN_MOVING_SAMPLES || may_be_chance(judge, piece))) ||
 	    own_ns < (in_loop || home->rest == REST_TIMER ? LOOP_STALL_NS : WORKER_STALL_NS))
 		return false;
 	/* A thread's last piece of work before it exits is its shutdown. */

@@ -7,6 +7,8 @@
 struct piece {
 	size_t first_span, end_span;
 	uint64_t start_ns, length_ns;
+	path_id branch;
+	uint64_t on_branch, off_branch; /* All the samples of the thread. */
 	uint64_t samples;
 	uint64_t still;	   /* Samples that found it blocked, not having run since the one before. */
 	uint64_t runnable; /* Samples that found it waiting for a CPU. */

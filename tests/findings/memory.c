@@ -115,6 +115,45 @@ TEST(stalls_survive_an_hour)
 	profile_deinit(&profile);
 }
 
+TEST(a_hang_detector_is_quiet_through_hours_of_load)
+{
+	size_t alarms = 0;
+
+	for (uint32_t percent = 10; percent < 100; percent += 20) {
+		uint64_t seed = percent;
+		struct profile profile;
+		struct paths paths;
+
+		profile_init(&profile);
+		paths_init(&paths, &profile, false);
+		profile.header.stall_ns = 5 * ROUND_NS;
+
+		thread_id thread = made_thread(&profile, 1, 1, "srv");
+		struct place places[] = { made_busy(&profile, "main;loop;handle;parse"),
+					  made_busy(&profile, "main;loop;handle;reply"),
+					  made_sleep(&profile, "main;loop;~epoll_wait",
+						     WAIT_POLL) };
+		for (int round = 1; round <= 50000; round++) {
+			made_returns(
+				&profile, thread,
+				places[random_below(&seed, 100) < percent ? random_below(&seed, 2)
+									  : 2],
+				1);
+			if (round % 100)
+				continue;
+
+			struct finding *list = finding_list_recent(
+				&paths, NULL, profile.header.duration_ns - 100 * ROUND_NS);
+			alarms += arrlenu(list);
+			finding_list_destroy(list);
+			compact_if_due(&profile);
+		}
+		paths_deinit(&paths);
+		profile_deinit(&profile);
+	}
+	assert_in_range(alarms, 0, 1);
+}
+
 static void churn(struct profile *profile, bool processes, const char *name_format)
 {
 	enum { COUNT = 20000 };
@@ -182,6 +221,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(compaction_keeps_every_count),
 		cmocka_unit_test(stalls_survive_an_hour),
+		cmocka_unit_test(a_hang_detector_is_quiet_through_hours_of_load),
 		cmocka_unit_test(threads_and_processes_that_end_are_folded),
 		cmocka_unit_test(so_are_those_whose_names_all_differ),
 	};
