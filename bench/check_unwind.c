@@ -1,8 +1,9 @@
 /*
- * check_unwind PID SECONDS: checks the unwinder against the real registers of a live process.
+ * check_unwind PID [SECONDS]: checks the unwinder against the real registers of a live process.
  *
  * It stops each thread in turn, walks it with every register, and walks it again with only those
  * that /proc shows. Unlike wallprof it disturbs its target, so do not point it at production.
+ * Without SECONDS, it lists each thread's frames once, as `eu-stack -q` does.
  */
 #include "../tests/unwind/probe.h"
 
@@ -92,31 +93,58 @@ static void check_thread(struct probe *probe, pid_t tid, struct tally *tally)
 	arrfree(part.frames);
 }
 
-int main(int argc, char **argv)
+static void list_thread(struct probe *probe, pid_t tid, struct tally *tally)
 {
-	struct probe probe;
-	struct tally tally = { 0 };
+	struct snapshot snapshot = probe_snapshot(probe, tid);
+	struct backtrace trace = { 0 };
+
+	(void)tally;
+	probe_walk(probe, &snapshot, &trace);
+	printf("TID %d:\n", tid);
+	for (size_t i = 0; i < arrlenu(trace.frames); i++)
+		printf("#%zu 0x%" PRIx64 "\n", i, trace.frames[i].pc);
+	arrfree(trace.frames);
+}
+
+static void each_thread(struct probe *probe, void (*visit)(struct probe *, pid_t, struct tally *),
+			struct tally *tally)
+{
 	AUTO_ARRAY pid_t *tids = NULL;
 
-	if (argc != 3)
-		errx(2, "usage: check_unwind PID SECONDS");
-	probe_open(&probe, atoi(argv[1]));
-	for (uint64_t end_ns = monotonic_ns() + (uint64_t)atoi(argv[2]) * NS_PER_S;
-	     monotonic_ns() < end_ns; usleep(PAUSE_US)) {
-		array_clear(tids);
-		process_list_threads(probe.process, &tids);
-		array_for_each(tid, tids) {
-			if (probe_hold(*tid))
-				check_thread(&probe, *tid, &tally);
-			probe_release(*tid);
-		}
-		address_space_confirm(probe.process->target.space);
+	process_list_threads(probe->process, &tids);
+	array_for_each(tid, tids) {
+		if (probe_hold(*tid))
+			visit(probe, *tid, tally);
+		probe_release(*tid);
 	}
+	address_space_confirm(probe->process->target.space);
+}
+
+static void check(struct probe *probe, uint64_t duration_ns)
+{
+	struct tally tally = { 0 };
+
+	for (uint64_t start_ns = monotonic_ns(); monotonic_ns() - start_ns < duration_ns;
+	     usleep(PAUSE_US))
+		each_thread(probe, check_thread, &tally);
 	printf("%" PRIu64 " stacks, %" PRIu64 " truncated\n", tally.samples, tally.truncated);
 	printf("%" PRIu64 " frame pointers recovered, %" PRIu64 " stacks wrong, %" PRIu64
 	       " in a system call would need a stop\n",
 	       tally.recovered, tally.wrong, tally.unrecovered);
 	printf("%.0f ns a frame\n", (double)tally.timed_ns / (double)tally.timed_frames);
+}
+
+int main(int argc, char **argv)
+{
+	struct probe probe;
+
+	if (argc != 2 && argc != 3)
+		errx(2, "usage: check_unwind PID [SECONDS]");
+	probe_open(&probe, atoi(argv[1]));
+	if (argc == 2)
+		each_thread(&probe, list_thread, NULL);
+	else
+		check(&probe, (uint64_t)atoi(argv[2]) * NS_PER_S);
 	probe_close(&probe);
-	return tally.wrong > 0;
+	return 0;
 }

@@ -127,6 +127,7 @@ bool word_get(const struct snapshot *snapshot, uint64_t address, uint64_t *value
 
 /* A step in the making. Nothing reaches the cursor until all of it has worked. */
 struct step {
+	const struct rule *rule;
 	const struct snapshot *snapshot;
 	const struct unwind_cursor *cursor;
 	struct obstacle *obstacle;
@@ -140,6 +141,11 @@ static void restore(struct step *step, unsigned target, uint64_t value)
 {
 	step->value[target] = value;
 	step->restored |= UINT64_C(1) << target;
+}
+
+static bool is_below_sp(const struct step *step, uint64_t address)
+{
+	return step->sp - address - 1 < RED_ZONE_SIZE;
 }
 
 /* The address that a loading recipe reads, or the value of another before its offset. */
@@ -162,14 +168,21 @@ static bool recipe_start(const struct step *step, const struct recipe *recipe, u
 static bool recipe_value(const struct step *step, const struct recipe *recipe, uint64_t start,
 			 uint64_t *value)
 {
+	/* Decoding may have seen a register loaded through fp that is yet to be pushed through sp.
+	 */
+	if (recipe->loaded && step->rule->kind == RULE_DECODED && is_below_sp(step, start)) {
+		step->obstacle->end = UNWIND_NO_RULE;
+		return false;
+	}
 	if (recipe->loaded && !word_get(step->snapshot, start, &start, step->obstacle))
 		return false;
 	*value = arch_word(step->snapshot->arch, start + (uint64_t)recipe->offset);
 	return true;
 }
 
-static bool find_cfa(const struct rule *rule, struct step *step)
+static bool find_cfa(struct step *step)
 {
+	const struct rule *rule = step->rule;
 	uint64_t start;
 
 	if (rule->cfa_register == REGISTER_NONE)
@@ -190,16 +203,17 @@ static void restore_from_below_sp(struct step *step, unsigned target, uint64_t a
 	const struct arch *arch = step->snapshot->arch;
 	uint64_t value;
 
-	if (arch->elf_machine == EM_X86_64 && step->snapshot->source != SNAPSHOT_COPIED &&
-	    !step->cursor->is_return_address &&
+	if (arch->elf_machine == EM_X86_64 && step->rule->kind == RULE_CFI &&
+	    step->snapshot->source != SNAPSHOT_COPIED && !step->cursor->is_return_address &&
 	    word_get(step->snapshot, address, &value, step->obstacle))
 		restore(step, target, value);
 	else
 		step->kept |= UINT32_C(1) << target;
 }
 
-static bool restore_block(const struct rule *rule, struct step *step)
+static bool restore_block(struct step *step)
 {
+	const struct rule *rule = step->rule;
 	size_t word_size = step->snapshot->arch->word_size;
 	uint64_t address = step->cfa + (uint64_t)rule->block_offset;
 	size_t first = 0;
@@ -208,7 +222,7 @@ static bool restore_block(const struct rule *rule, struct step *step)
 		uint32_t narrow[RULE_BLOCK_WORDS];
 	} words;
 
-	for (; first < rule->block_words && step->sp - address - 1 < RED_ZONE_SIZE;
+	for (; first < rule->block_words && is_below_sp(step, address);
 	     first++, address += word_size)
 		if (rule->block[first] != REGISTER_NONE)
 			restore_from_below_sp(step, rule->block[first], address);
@@ -230,22 +244,21 @@ static bool restore_block(const struct rule *rule, struct step *step)
  * A function that realigns its stack saves registers relative to fp, and its CFI still says so
  * once fp has been popped. The slots then seem to lie in the caller's frame, or nowhere.
  */
-static bool is_spent(const struct rule *rule, const struct step *step, const struct recipe *recipe,
-		     uint64_t address)
+static bool is_spent(const struct step *step, const struct recipe *recipe, uint64_t address)
 {
 	const struct arch *arch = step->snapshot->arch;
 
-	return recipe->ops && recipe->loaded && !rule->interrupts &&
+	return recipe->ops && recipe->loaded && !step->rule->interrupts &&
 	       !step->cursor->is_return_address && (arch->callee_saved >> recipe->target & 1) &&
 	       step->sp <= step->cfa && (address < step->sp || address >= step->cfa);
 }
 
 /* A register that cannot be restored is merely lost, unless the walk depends on it. */
-static bool restore_others(const struct rule *rule, struct step *step)
+static bool restore_others(struct step *step)
 {
 	const struct arch *arch = step->snapshot->arch;
 
-	array_for_each(recipe, rule->recipes) {
+	array_for_each(recipe, step->rule->recipes) {
 		uint64_t start, value;
 
 		if (recipe->target == REGISTER_CFA)
@@ -253,7 +266,7 @@ static bool restore_others(const struct rule *rule, struct step *step)
 
 		bool started = recipe_start(step, recipe, &start);
 
-		if (started && is_spent(rule, step, recipe, start))
+		if (started && is_spent(step, recipe, start))
 			step->kept |= UINT32_C(1) << recipe->target;
 		else if (started && recipe_value(step, recipe, start, &value))
 			restore(step, recipe->target, value);
@@ -264,7 +277,7 @@ static bool restore_others(const struct rule *rule, struct step *step)
 	return true;
 }
 
-static bool commit(const struct step *step, const struct rule *rule, struct unwind_cursor *cursor)
+static bool commit(const struct step *step, struct unwind_cursor *cursor)
 {
 	const struct arch *arch = step->snapshot->arch;
 	struct registers *registers = &cursor->registers;
@@ -283,7 +296,7 @@ static bool commit(const struct step *step, const struct rule *rule, struct unwi
 	registers->known = has_pc ? known : known & ~return_bit;
 	registers->pc = has_pc ? step->value[REGISTER_PC]
 			       : registers->value[arch->return_column] & arch->code_mask;
-	cursor->is_return_address = !rule->interrupts;
+	cursor->is_return_address = !step->rule->interrupts;
 	return true;
 }
 
@@ -294,6 +307,7 @@ bool rule_apply(const struct rule *rule, const struct snapshot *snapshot,
 	const struct registers *registers = &cursor->registers;
 	struct step step; /* Not zeroed, for speed: only restored values are read. */
 
+	step.rule = rule;
 	step.snapshot = snapshot;
 	step.cursor = cursor;
 	step.obstacle = obstacle;
@@ -302,10 +316,10 @@ bool rule_apply(const struct rule *rule, const struct snapshot *snapshot,
 	step.cfa = 0;
 	step.kept = rule->kept;
 	step.restored = 0;
-	if (!find_cfa(rule, &step))
+	if (!find_cfa(&step))
 		return false;
 	restore(&step, arch->sp_register, step.cfa);
-	if (!restore_block(rule, &step) || !restore_others(rule, &step))
+	if (!restore_block(&step) || !restore_others(&step))
 		return false;
-	return commit(&step, rule, cursor);
+	return commit(&step, cursor);
 }

@@ -99,7 +99,7 @@ static void find_relations(struct decoder *decoder, struct site *site,
 			bool is_stack = to.base == position->code->arch->sp_register ||
 					to.base == BASE_MOVED_SP;
 
-			if (target != base && is_stack && !to.loaded && value_comparable(to, from))
+			if (target != base && is_stack && !to.loads && value_comparable(to, from))
 				arrput(site->relations,
 				       ((struct relation){ target, base,
 							   to.offset - from.offset }));
@@ -127,4 +127,19 @@ bool site_recover(struct sites *sites, struct site *site, const struct position 
 		}
 	}
 	return false;
+}
+
+bool site_doubt(struct sites *sites, struct site *site, const struct position *position)
+{
+	struct rule proven;
+
+	if (site->rule.kind != RULE_CFI || site->rule.interrupts || position->is_return_address ||
+	    site->was_doubted)
+		return false;
+	site->was_doubted = true;
+	if (!decode_to_return(&sites->decoder, position, false, &proven))
+		return false;
+	rule_deinit(&site->rule);
+	site->rule = proven;
+	return true;
 }

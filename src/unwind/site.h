@@ -22,7 +22,7 @@ struct site {
 	uint64_t key;
 	struct rule rule;
 	uint8_t arrival; /* enum arrival_kind */
-	bool has_relations;
+	bool has_relations, was_doubted;
 	struct relation *relations; /* An stb_ds vector. */
 };
 
@@ -42,3 +42,9 @@ enum arrival_kind site_arrival(struct site *site, const struct position *positio
 /* Works out an unknown register from a known one, where the function's code proves how. */
 bool site_recover(struct sites *sites, struct site *site, const struct position *position,
 		  unsigned missing, struct registers *registers);
+
+/*
+ * For a site whose CFI has led to nonsense, as that of hand-written assembly may. Replaces the rule
+ * if the code proves one, and says whether it did. That happens at most once.
+ */
+bool site_doubt(struct sites *sites, struct site *site, const struct position *position);

@@ -273,6 +273,22 @@ static enum unwind_end walk_frames(struct walk *walk, struct foreign_code *forei
 	return UNWIND_TOO_DEEP;
 }
 
+static void walk_from_leaf(struct walk walk, struct foreign_code *foreign)
+{
+	array_clear(walk.trace->frames);
+	walk.trace->end = walk_frames(&walk, foreign);
+}
+
+static bool doubt_leaf(struct unwinder *unwinder, const struct arch *arch,
+		       const struct backtrace_frame *leaf)
+{
+	struct code code = { .arch = arch, .binary = leaf->binary };
+	struct position position = { &code, leaf->file_vaddr, false };
+
+	return leaf->binary && !leaf->named &&
+	       site_doubt(&unwinder->sites, sites_get(&unwinder->sites, &position), &position);
+}
+
 void unwinder_walk(struct unwinder *unwinder, struct address_space *space,
 		   const struct snapshot *snapshot, struct foreign_code *foreign,
 		   struct backtrace *trace)
@@ -286,10 +302,14 @@ void unwinder_walk(struct unwinder *unwinder, struct address_space *space,
 		.code.arch = snapshot->arch,
 	};
 
-	array_clear(trace->frames);
-	trace->end = walk_frames(&walk, foreign);
+	walk_from_leaf(walk, foreign);
+	if (trace->end != UNWIND_COMPLETE && arrlen(trace->frames) == 1) {
+		if (is_newborn(snapshot))
+			trace->end = UNWIND_COMPLETE;
+		else if (trace->end == UNWIND_BAD_FRAME &&
+			 doubt_leaf(unwinder, snapshot->arch, trace->frames))
+			walk_from_leaf(walk, foreign);
+	}
 	if (trace->end == UNWIND_NEEDS_REGISTER && snapshot->source != SNAPSHOT_BLOCKED)
 		trace->end = UNWIND_NO_RULE;
-	if (trace->end != UNWIND_COMPLETE && arrlen(trace->frames) == 1 && is_newborn(snapshot))
-		trace->end = UNWIND_COMPLETE;
 }

@@ -1,3 +1,3 @@
-tests = ['steps']
+tests = ['kinds', 'steps']
 targets = ['chain']
 helpers = files('probe.c')

@@ -155,6 +155,35 @@ static void execute(struct analysis *analysis, ptrdiff_t line, struct machine *m
 		note_hidden_edge(analysis, EDGE_FRAMELESS_TABLE, machine);
 }
 
+/* The first line after `line` that is not padding; -1 if the listing ends first. */
+static ptrdiff_t next_code(const struct listing *listing, ptrdiff_t line)
+{
+	while (listing_continues(listing, line))
+		if (!listing->lines[++line].instruction.is_padding)
+			return line;
+	return -1;
+}
+
+/* Padding comes only before code that is jumped to. A lone nop is not padding, but gcc -O0. */
+static bool never_returns(const struct listing *listing, ptrdiff_t call)
+{
+	ptrdiff_t next = next_code(listing, call);
+
+	return next > call + 1 && !listing->lines[next].is_target &&
+	       !listing->lines[call + 1].is_target && listing->lines[call + 1].instruction.size > 1;
+}
+
+/* With no bounds to look for a table's targets in, the code right after the jump stands for them.
+ */
+static void enter_first_case(struct analysis *analysis, ptrdiff_t jump,
+			     const struct machine *machine)
+{
+	ptrdiff_t next = next_code(analysis->listing, jump);
+
+	if (next >= 0 && !is_frameless(analysis, machine))
+		arrive(analysis, next, machine);
+}
+
 /* Runs from a line up to the next that can be reached in another way. */
 static void run(struct analysis *analysis, ptrdiff_t first)
 {
@@ -168,6 +197,10 @@ static void run(struct analysis *analysis, ptrdiff_t first)
 		const struct instruction *instruction = &lines[line].instruction;
 
 		execute(analysis, line, &machine);
+		if (analysis->is_candidate && instruction->flow == FLOW_COMPUTED)
+			enter_first_case(analysis, line, &machine);
+		if (instruction->flow == FLOW_CALL && never_returns(analysis->listing, line))
+			return;
 		if (analysis->failed || !instruction_goes_on(instruction) ||
 		    !listing_continues(analysis->listing, line))
 			return;

@@ -103,8 +103,17 @@ static bool add_register(const struct machine *machine, const struct arch *arch,
 		bool is_popped =
 			value_comparable(store->address, sp) && store->address.offset < sp.offset;
 
-		if (value_equal(store->value, original) && !is_popped &&
-		    value_counts_from(store->address, arch->sp_register)) {
+		if (!value_equal(store->value, original) || is_popped)
+			continue;
+		if (value_comparable(store->address, sp) && sp.base == BASE_MOVED_SP) {
+			rule_add(rule,
+				 (struct recipe){ .target = target,
+						  .base = arch->sp_register,
+						  .loaded = true,
+						  .slot = store->address.offset - sp.offset });
+			return true;
+		}
+		if (value_counts_from(store->address, arch->sp_register)) {
 			rule_add_saved(rule, target,
 				       store->address.offset - entry_cfa_offset(arch));
 			return true;
@@ -133,7 +142,7 @@ static bool add_return_address(const struct machine *machine, const struct arch 
 			rule_add_saved(rule, arch->return_column, -arch->word_size);
 			return true;
 		}
-		original = (struct value){ .base = arch->sp_register, .loaded = true };
+		original = (struct value){ .base = arch->sp_register, .loads = 1 };
 	}
 	return add_register(machine, arch, arch->return_column, original, rule);
 }

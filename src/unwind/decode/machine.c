@@ -66,9 +66,11 @@ static struct value load(const struct machine *machine, struct value address)
 
 	if (store)
 		return store->value;
-	if (address.loaded || address.base >= ARCH_MAX_REGISTERS)
+	if (address.loads == MAX_LOADS || address.base >= ARCH_MAX_REGISTERS)
 		return unknown;
-	return (struct value){ .base = address.base, .loaded = true, .slot = address.offset };
+	address.slots[address.loads++] = address.offset;
+	address.offset = 0;
+	return address;
 }
 
 static void store(struct machine *machine, const struct arch *arch, struct value address,

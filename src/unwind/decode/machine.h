@@ -10,11 +10,17 @@ enum {
 	BASE_UNKNOWN,
 };
 
-/* `(loaded ? *(base + slot) : base) + offset`, where memory is also as it was at the start. */
+/* Assembly that realigns its stack loads the old sp, and then registers through that. */
+enum { MAX_LOADS = 2 };
+
+/*
+ * Take `base`; for each load, add its slot and read the word there, as it was at the start; then
+ * add `offset`.
+ */
 struct value {
-	uint8_t base;
-	bool loaded;
-	int32_t slot, offset;
+	uint8_t base, loads;
+	int32_t slots[MAX_LOADS];
+	int32_t offset;
 };
 
 /* Twice what any ABI saves. Saves come first in a function, so later stores are the ones lost. */
@@ -46,20 +52,25 @@ void machine_fall_through(struct machine *machine, const struct arch *arch,
 /* Keeps only what both know. Returns whether `machine` changed. */
 bool machine_merge(struct machine *machine, const struct machine *other);
 
+static inline bool value_same_origin(struct value a, struct value b)
+{
+	return a.base == b.base && a.loads == b.loads && a.slots[0] == b.slots[0] &&
+	       a.slots[1] == b.slots[1];
+}
+
 static inline bool value_equal(struct value a, struct value b)
 {
-	return a.base == b.base && a.loaded == b.loaded && a.slot == b.slot && a.offset == b.offset;
+	return value_same_origin(a, b) && a.offset == b.offset;
 }
 
 /* Whether the distance between two values is known. */
 static inline bool value_comparable(struct value a, struct value b)
 {
-	return a.base != BASE_UNKNOWN && a.base == b.base && a.loaded == b.loaded &&
-	       a.slot == b.slot;
+	return a.base != BASE_UNKNOWN && value_same_origin(a, b);
 }
 
 /* Whether a value is a constant distance from `base`. */
 static inline bool value_counts_from(struct value value, unsigned base)
 {
-	return value.base == base && !value.loaded;
+	return value.base == base && !value.loads;
 }

@@ -25,19 +25,28 @@ struct search {
 	struct visit *visited;
 };
 
-static struct recipe recipe_for(unsigned target, struct value value, struct value cfa)
+/* False for a value that a recipe cannot express. */
+static bool make_recipe(unsigned target, struct value value, struct value cfa,
+			struct recipe *recipe)
 {
-	struct recipe recipe = { .target = (uint8_t)target,
-				 .base = value.base,
-				 .loaded = value.loaded,
-				 .slot = value.slot,
-				 .offset = value.offset };
+	*recipe = (struct recipe){ .target = (uint8_t)target,
+				   .base = value.base,
+				   .loaded = value.loads,
+				   .offset = value.offset };
+	if (value.base >= ARCH_MAX_REGISTERS)
+		return false;
+	if (!value.loads)
+		return true;
 
-	if (target != REGISTER_CFA && value.loaded && value_counts_from(cfa, value.base)) {
-		recipe.base = REGISTER_CFA;
-		recipe.slot -= cfa.offset;
-	}
-	return recipe;
+	struct value source = value;
+
+	recipe->slot = source.slots[--source.loads];
+	source.slots[source.loads] = 0;
+	if (target == REGISTER_CFA || !value_comparable(source, cfa))
+		return !source.loads;
+	recipe->base = REGISTER_CFA;
+	recipe->slot -= cfa.offset;
+	return true;
 }
 
 /*
@@ -48,10 +57,12 @@ static bool is_own_return(const struct path *path, const struct arch *arch)
 {
 	struct value sp = path->machine.registers[arch->sp_register];
 	struct value address = path->machine.registers[arch->return_column];
+	struct recipe recipe;
 
-	if (sp.base >= ARCH_MAX_REGISTERS || address.base >= ARCH_MAX_REGISTERS || address.offset)
+	if (!make_recipe(REGISTER_CFA, sp, sp, &recipe) ||
+	    !make_recipe(arch->return_column, address, sp, &recipe) || address.offset)
 		return false;
-	if (address.base == arch->sp_register && (!address.loaded || address.slot < 0))
+	if (address.base == arch->sp_register && (!address.loads || address.slots[0] < 0))
 		return false;
 	if (value_counts_from(sp, arch->sp_register) && sp.offset < 0)
 		return false;
@@ -63,12 +74,14 @@ static void build_rule(const struct machine *machine, const struct arch *arch, s
 {
 	struct value cfa = machine->registers[arch->sp_register];
 	uint32_t wanted = arch->callee_saved | UINT32_C(1) << arch->return_column;
+	struct recipe recipe;
 
 	rule_init(rule, RULE_DECODED);
-	rule_add(rule, recipe_for(REGISTER_CFA, cfa, cfa));
+	make_recipe(REGISTER_CFA, cfa, cfa, &recipe);
+	rule_add(rule, recipe);
 	for (unsigned i = 0; i < ARCH_MAX_REGISTERS; i++)
-		if ((wanted >> i & 1) && machine->registers[i].base < ARCH_MAX_REGISTERS)
-			rule_add(rule, recipe_for(i, machine->registers[i], cfa));
+		if ((wanted >> i & 1) && make_recipe(i, machine->registers[i], cfa, &recipe))
+			rule_add(rule, recipe);
 	rule_finish(rule, arch);
 }
 
