@@ -76,14 +76,15 @@ static void write_movers(struct json *json, const struct diff *diff)
 void diff_write_html(const struct diff *diff, const struct report_options *options, FILE *out)
 {
 	struct json json;
+	const char *unit = diff->in_percent ? "points of all samples" : "threads on average";
+	AUTO_FREE char *title = xasprintf("What changed, in %s", unit);
 	char **sides = NULL;
 
 	for (enum diff_side side = 0; side < DIFF_SIDES; side++)
 		arrput(sides, diff_side_text(diff, side));
 
-	document_begin(&json, "What changed", options, out);
-	json_string(&json, "unit",
-		    diff->in_percent ? "points of all samples" : "threads on average");
+	document_begin(&json, title, options, out);
+	json_string(&json, "unit", unit);
 	json_strings_take(&json, "facts", NULL);
 	json_strings_take(&json, "notes", sides);
 	write_nodes(&json, diff, options);
