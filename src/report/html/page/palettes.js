@@ -24,10 +24,11 @@ function statePalette({ channels, unit }, shown) {
 				name,
 				share: shown()[channel] ? box.weights[channel] / box.total : 0,
 			}))
-			.filter((state) => state.share > 0)
-			.sort((a, b) => b.share - a.share);
+			.filter((state) => state.share > 0);
+	/** @param {Box} box */
+	const byShare = (box) => states(box).sort((a, b) => b.share - a.share);
 	return {
-		fill: (box) => channelColour(states(box)[0].name),
+		fill: (box) => channelColour(byShare(box)[0].name),
 		stripe(box) {
 			let end = 0;
 			const stops = states(box).map(
@@ -37,7 +38,7 @@ function statePalette({ channels, unit }, shown) {
 		},
 		describe: (box, root) => [
 			`${formatWeight(box.total, unit)} ${unit}, ${formatPercent(box.total / root.total)} of all`,
-			states(box)
+			byShare(box)
 				.map(({ name, share }) => `${formatPercent(share)} ${name}`)
 				.join(", "),
 		],
