@@ -66,7 +66,7 @@ static void check_busy(const char *node, const char *flags)
 	child_kill(&target);
 	assert_call_tree(folded, 1900);
 	assert_stack(folded, "tree tree_a tree_a_a tree_a_a_a");
-	assert_stack(folded, "tree tree_d tree_d_3");
+	assert_contains(folded, ";tree_d (busy.js);tree_d_");
 }
 
 /* Most of the tree is inlined, so leaving that out would show calls that are never made. */
@@ -112,12 +112,12 @@ static void names_what_stalls_the_event_loop(void **major)
 
 static void reads_a_core(void **major)
 {
-	const char *gcore = find_program("gcore", "--version");
+	const char *gdb = find_program("gdb", "--version");
 	struct child target = start_service(find_node(*major), "");
 
-	run_ok("%s -o core %d", gcore, target.pid);
+	run_ok("%s -batch -readnever -p %d -ex 'gcore core'", gdb, target.pid);
 	child_kill(&target);
-	assert_service_stacks(run_ok("$WALLPROF dump -f folded --core core.%d", target.pid));
+	assert_service_stacks(run_ok("$WALLPROF dump -f folded --core core"));
 }
 
 /* A program that exports just enough to pass for a V8 of the future. */

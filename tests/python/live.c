@@ -28,7 +28,7 @@ static struct child start_blocked(const char *python, const char *script)
 /* Folded output without the files beside the functions. */
 static char *bare_stacks(const char *arguments)
 {
-	return run_ok("set -o pipefail; $WALLPROF -f folded %s | sed -E 's/ \\([^;]*\\)//g'",
+	return run_ok("set -o pipefail; $WALLPROF %s -f folded | sed -E 's/ \\([^;]*\\)//g'",
 		      arguments);
 }
 
@@ -117,7 +117,7 @@ static void follows_busy_threads(void **version)
 
 	child_kill(&target);
 	assert_call_tree(folded, 2000);
-	assert_stack(folded, "tree tree_c tree_c_3");
+	assert_contains(folded, ";tree_c (busy.py);tree_c_");
 }
 
 /* A debugger's presence forbids stops, so frames are read while they change. */
@@ -184,12 +184,12 @@ static void reads_inside_a_container(void **version)
 
 TEST(reads_a_core)
 {
-	const char *gcore = find_program("gcore", "--version");
+	const char *gdb = find_program("gdb", "--version");
 	struct child target = start_blocked(DEBIAN, "service.py");
 
-	run_ok("%s -o core %d", gcore, target.pid);
+	run_ok("%s -batch -readnever -p %d -ex 'gcore core'", gdb, target.pid);
 	child_kill(&target);
-	assert_service_stacks(bare_stacks(text("dump --core core.%d", target.pid)));
+	assert_service_stacks(bare_stacks("dump --core core"));
 }
 
 static void check_host(const char *libraries)

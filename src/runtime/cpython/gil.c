@@ -73,16 +73,19 @@ bool python_describe_wait(struct runtime *runtime, pid_t tid, const struct sysca
 		return false;
 
 	pid_t holder = find_holder(python, gil);
-	bool is_held = holder && holder != tid;
 
 	/* The wait has a timeout, but only to ask the holder to yield: it never gives up. */
 	*wait = (struct wait){
 		.address = gil,
 		.kind = WAIT_GIL,
 		.syscall = wait->syscall,
-		.owner = is_held ? OWNER_THREAD : OWNER_UNRECORDED,
-		.owner_pid = is_held ? python->host->target->pid : 0,
-		.owner_tid = is_held ? holder : 0,
+		.owner = OWNER_UNRECORDED,
 	};
+	if (holder && holder != tid) {
+		wait->owner = OWNER_THREAD;
+		wait->owner_pid = python->host->target->pid;
+		wait->owner_tid = holder;
+		wait->owner_name = python_thread(python, holder)->name ?: python_thread_name(runtime, holder);
+	}
 	return true;
 }

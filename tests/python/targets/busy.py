@@ -8,7 +8,7 @@ import zlib
 
 TEMPLATE = """
 def tree_c_{0}():
-    for _ in range(100):
+    for _ in range(2000):
         tree_c_{0}_a()
 def tree_c_{0}_a():
     return [{{}}, {{}}]
