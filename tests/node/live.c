@@ -26,7 +26,9 @@ static void assert_service_stacks(const char *folded)
 
 	assert_contains(folded, ";crowded;recurse (service.js);");
 	assert_contains(folded, ";recurse (service.js);Store (service.js);forEach;"
-				"<anonymous> (service.js:7);get size (service.js);"
+				"<anonymous> (service.js:7);");
+	assert_stack(folded, "forEach Invoke size");
+	assert_contains(folded, ";get size (service.js);"
 				"Store.inferred (service.js);größe (service.js);待つ (service.js);"
 				"readSync (node:fs);");
 	assert_stack(folded, "_start uv_run crowded readSync uv_fs_read");

@@ -19,17 +19,12 @@ enum {
 	INLINING_FUNCTION = 8,
 };
 
-static bool is_pointer(uint64_t word)
-{
-	return word % 8 == 1 && word >> 48 == 0 && word >> 16;
-}
-
 /* Instructions can look like pointers, but only a true header has a Code that points back to it. */
 static uint64_t code_of_header(const struct v8 *v8, uint64_t header, const uint64_t words[2])
 {
 	const struct v8_layout *layout = &v8->layout;
 
-	if (!is_pointer(words[0]) || !is_pointer(words[1]) ||
+	if (!v8_is_pointer(words[0]) || !v8_is_pointer(words[1]) ||
 	    v8_type(v8, header) != layout->type.instructions)
 		return 0;
 

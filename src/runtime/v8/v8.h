@@ -48,6 +48,12 @@ static inline int32_t v8_smi(const struct v8 *v8, uint64_t object, int64_t offse
 	return (int32_t)(v8_word(v8, object, offset) >> 32);
 }
 
+/* Whether a word could be a tagged pointer. */
+static inline bool v8_is_pointer(uint64_t word)
+{
+	return word % 8 == 1 && word >> 48 == 0 && word >> 16;
+}
+
 /* The object that a tagged word points to, wherever the collector has just moved it; or 0. */
 uint64_t v8_object(const struct v8 *v8, uint64_t tagged);
 

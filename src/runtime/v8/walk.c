@@ -186,12 +186,13 @@ static bool add_frames(const struct v8_frame *frame)
 
 	if (!read_slot(frame, FP_MARKER, &marker))
 		return false;
-	if (marker & 1) {
+	if (v8_is_pointer(marker)) {
 		if (read_slot(frame, FP_FUNCTION, &function))
 			add_js_frame(frame, function);
 		return false;
 	}
 
+	/* It is no type either in the collector's one routine in assembly, which is left out. */
 	int32_t type = (int32_t)MIN(marker / 2, MAX_FRAME_TYPE);
 	if (type == layout->frame_type.regexp)
 		add_label(frame, "[regexp]");
