@@ -60,6 +60,28 @@ static void names_baseline_frames(void **major)
 	check_service(find_node(*major), "--always-sparkplug");
 }
 
+static void check_inlined(const char *node, const char *compiler)
+{
+	struct child target = target_start(
+		"exec %s --allow-natives-syntax " SCRIPTS "/inlined.js %s", node, compiler);
+
+	await_blocked(target.pid);
+	assert_contains(
+		run_ok("$WALLPROF -n 1 -f folded %d", target.pid),
+		";outer (inlined.js);right (inlined.js);inner (inlined.js);block (inlined.js);");
+	child_kill(&target);
+}
+
+static void names_what_turbofan_inlined(void **major)
+{
+	check_inlined(find_node(*major), "Function");
+}
+
+static void names_what_maglev_inlined(void **major)
+{
+	check_inlined(find_node(*major), "Maglev");
+}
+
 static void check_busy(const char *node, const char *flags)
 {
 	struct child target = target_start("exec %s %s " SCRIPTS "/busy.js", node, flags);
@@ -146,6 +168,9 @@ int main(int argc, char **argv)
 		VERSION_TEST(names_interpreted_frames, "18"),
 		SINCE_20(names_interpreted_frames),
 		SINCE_20(names_baseline_frames),
+		SINCE_20(names_what_turbofan_inlined),
+		VERSION_TEST(names_what_maglev_inlined, "24"),
+		VERSION_TEST(names_what_maglev_inlined, "26"),
 		SINCE_20(follows_optimised_code),
 		OLDEST_AND_NEWEST(follows_a_restless_collector),
 		OLDEST_AND_NEWEST(names_a_runaway_regexp),

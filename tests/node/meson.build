@@ -1,2 +1,2 @@
-tests = ['live', 'positions']
+tests = ['live', 'tables']
 helpers = files('../python/scripting.c')

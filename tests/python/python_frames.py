@@ -1,4 +1,4 @@
-"""python_frames.py folded|py-spy: each thread's name and Python frames, in a form to compare."""
+"""python_frames.py folded|py-spy: each thread's Python frames, in a form to compare."""
 
 import json
 import re
@@ -7,21 +7,20 @@ import sys
 
 def from_folded():
     for line in sys.stdin:
-        thread, *frames = line.rsplit(" ", 1)[0].split(";")
+        frames = line.rsplit(" ", 1)[0].split(";")
         matches = (re.fullmatch(r"(?:\S*\.)?(\S+) .*/(\w+\.py):(\d+)", frame) for frame in frames)
-        yield thread, [match.groups() for match in matches if match]
+        yield [match.groups() for match in matches if match]
 
 
 def from_py_spy():
     for thread in json.load(sys.stdin):
-        frames = [
-            (frame["name"], frame["filename"].rpartition("/")[2], frame["line"])
+        yield [
+            (frame["name"], frame["filename"].rpartition("/")[2], str(frame["line"]))
             for frame in reversed(thread["frames"])
         ]
-        yield thread["thread_name"], frames
 
 
-for name, stack in sorted(from_folded() if sys.argv[1] == "folded" else from_py_spy()):
-    print(name)
+for stack in sorted(from_folded() if sys.argv[1] == "folded" else from_py_spy()):
+    print("thread")
     for function, file, number in stack:
         print(f"  {function} {file}:{number}")

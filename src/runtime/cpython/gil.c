@@ -85,7 +85,8 @@ bool python_describe_wait(struct runtime *runtime, pid_t tid, const struct sysca
 		wait->owner = OWNER_THREAD;
 		wait->owner_pid = python->host->target->pid;
 		wait->owner_tid = holder;
-		wait->owner_name = python_thread(python, holder)->name ?: python_thread_name(runtime, holder);
+		wait->owner_name =
+			python_thread(python, holder)->name ?: python_thread_name(runtime, holder);
 	}
 	return true;
 }

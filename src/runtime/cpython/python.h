@@ -28,7 +28,7 @@ struct python_state {
 struct python_thread {
 	pid_t key; /* The tid. */
 	pid_t inner_tid;
-	string_id name; /* As last read. */
+	string_id name;	   /* As last read. */
 	uint64_t position; /* A hash of where it was last seen running. */
 	uint32_t calm;	   /* How many samples in a row have found it there. */
 };

@@ -155,7 +155,8 @@ string_id python_thread_name(struct runtime *runtime, pid_t tid)
 	uint64_t pthread = python_word(python, state->address + python->layout.thread.thread_id);
 	uint64_t thread = python_dict_get_int(
 		python, find_active_threads(python, state->interpreter), pthread);
-	string_id name = thread ? python_string(python, python_attribute(python, thread, "_name")) : 0;
+	string_id name =
+		thread ? python_string(python, python_attribute(python, thread, "_name")) : 0;
 
 	python_thread(python, tid)->name = name;
 	return name;

@@ -47,6 +47,7 @@ static const struct constant {
 	OPTIONAL("class_Code__deoptimization_data__", code_deopt),
 	OPTIONAL("class_Code__source_position_table__", code_positions),
 	OPTIONAL("class_Code__instruction_stream__", code_instructions),
+	OPTIONAL("class_Code__instruction_size__", code_size),
 	OPTIONAL("class_InstructionStream__instruction_start__", instructions_start),
 	OPTIONAL("DeoptimizationDataSharedFunctionInfoIndex", deopt.shared),
 	OPTIONAL("DeoptimizationDataWrappedSharedFunctionInfoIndex", deopt.shared),

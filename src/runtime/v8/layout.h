@@ -30,7 +30,7 @@ struct v8_layout {
 	int32_t shared_name, shared_script;
 	int32_t script_name, script_source;
 	int32_t scope_first_variable; /* A slot's index, as are those of `deopt`. */
-	int32_t code_deopt, code_positions, code_instructions, instructions_start;
+	int32_t code_deopt, code_positions, code_instructions, code_size, instructions_start;
 	struct {
 		int32_t shared, literals, inlinings;
 	} deopt;

@@ -1,1 +1,1 @@
-sources += files('code.c', 'function.c', 'heap.c', 'layout.c', 'positions.c', 'v8.c', 'walk.c')
+sources += files('code.c', 'function.c', 'heap.c', 'layout.c', 'tables.c', 'v8.c', 'walk.c')

@@ -96,12 +96,13 @@ void v8_forget_scripts(struct v8 *v8);
 /* Optimised code, and a place in it. */
 struct v8_code {
 	uint64_t object, deopt_data;
-	uint64_t shared; /* Of the function that it was compiled for. */
-	uint64_t offset;
+	uint64_t shared;	/* Of the function that it was compiled for. */
+	uint64_t start, offset; /* Of its instructions; and inside the one in question. */
+	bool is_call;
 };
 
-/* Finds the code around an address in the code heap. False unless it is optimised. */
-bool v8_find_code(const struct v8 *v8, uint64_t address, struct v8_code *code);
+/* Finds the code at a pc, or at a return address if `is_call`. False unless it is optimised. */
+bool v8_find_code(const struct v8 *v8, uint64_t pc, bool is_call, struct v8_code *code);
 
 /* More than the compilers inline, which is 50 levels at most. */
 enum { V8_MAX_INLINED = 64 };

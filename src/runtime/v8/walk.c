@@ -154,7 +154,7 @@ static bool find_code_of_caller(const struct v8_frame *frame, struct v8_code *co
 
 	return frame->is_leaf && !frame->snapshot->arch->has_link_register &&
 	       memory_read_uint(frame->snapshot->memory, frame->sp, sizeof(pc), &pc) &&
-	       is_executable(frame->v8, pc) && v8_find_code(frame->v8, pc - 1, code);
+	       is_executable(frame->v8, pc) && v8_find_code(frame->v8, pc, true, code);
 }
 
 static void add_js_frame(const struct v8_frame *frame, uint64_t function)
@@ -164,7 +164,7 @@ static void add_js_frame(const struct v8_frame *frame, uint64_t function)
 	uint64_t bytecode = frame_bytecode(frame), own = bytecode ? bytecode_of(v8, shared) : 0;
 	struct v8_code code;
 	bool optimised = frame->space == SPACE_GENERATED &&
-			 v8_find_code(v8, frame->pc - !frame->is_leaf, &code);
+			 v8_find_code(v8, frame->pc, !frame->is_leaf, &code);
 
 	/* A leaf that is entering or leaving its code has its caller's frame pointer. */
 	if (optimised && (code.shared == shared || (!shared && !frame->is_leaf)))
