@@ -58,7 +58,7 @@ static const struct call_rule rules[] = {
 	{ " fcntl fcntl64 ", .shape = CALL_FCNTL },
 	{ " wait4 waitpid ", .shape = CALL_WAIT_PID },
 	{ " waitid ", .shape = CALL_WAIT_ID },
-	{ " vfork ", .shape = CALL_VFORK },
+	{ " vfork clone clone3 ", .shape = CALL_VFORK },
 	{ " nanosleep clock_nanosleep ", CALL_SLEEP, ALWAYS_TIMED, 0, PLAIN },
 	{ " pause sigsuspend rt_sigsuspend ", .shape = CALL_SIGNAL },
 	{ " rt_sigtimedwait ", CALL_SIGNAL, TIMESPEC, 2, PLAIN },

@@ -23,7 +23,7 @@ enum call_shape {
 	CALL_FUTEX,
 	CALL_WAIT_PID,
 	CALL_WAIT_ID,
-	CALL_VFORK,
+	CALL_VFORK, /* Or a clone that acts so. */
 	CALL_SLEEP,
 	CALL_SIGNAL,
 	CALL_SYSV_SEMAPHORE,

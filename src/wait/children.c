@@ -5,6 +5,8 @@
 #include "target/proc_files.h"
 
 #include <fcntl.h>
+#include <sched.h>
+#include <string.h>
 #include <sys/wait.h>
 
 /* Looking at a child costs some 20 us, and a server may have thousands. */
@@ -81,12 +83,25 @@ static void add_any_child(const struct target *target, pid_t tid, struct label *
 	}
 }
 
+/* Only vfork, and a clone that asks for the same, wait for the child. Others wait for memory. */
+static bool waits_for_exec(struct wait_probe *probe, const struct call *call)
+{
+	const char *name = profile_string(probe->profile, call->name);
+	uint64_t flags = strcmp(name, "vfork") ? call->raw.argument[0] : CLONE_VFORK;
+
+	if (!strcmp(name, "clone3"))
+		memory_read_uint(&probe->target->memory, flags, sizeof flags, &flags);
+	return flags & CLONE_VFORK;
+}
+
 void child_label(struct wait_probe *probe, pid_t tid, const struct call *call, struct label *label)
 {
 	const struct target *target = probe->target;
 	bool by_type = call->shape == CALL_WAIT_ID;
 	int type = call_int(call, 0), id = call_int(call, by_type);
 
+	if (call->shape == CALL_VFORK && !waits_for_exec(probe, call))
+		return;
 	label->kind = WAIT_CHILD;
 	if (target->proc_fd < 0)
 		return;

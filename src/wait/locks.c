@@ -69,11 +69,15 @@ static bool sleeps_on_own_lock(struct wait_probe *probe, pid_t tid, const struct
 			      call.argument[0] == futex->address);
 }
 
-/* What has no holder stays what it is, and need not be read again. */
+/* What has no holder stays what it is, unless its waiter left as we read and so spoiled the look.
+ */
 static bool is_settled(const struct lock_entry *entry, const struct futex_wait *futex)
 {
-	return entry->read_ns && entry->lock.owner == OWNER_NONE &&
-	       (entry->lock.kind != WAIT_FUTEX || futex->origin >= FROM_RAW);
+	const struct lock *lock = &entry->lock;
+	bool is_found = lock->kind == WAIT_SEMAPHORE || lock->address != futex->address;
+
+	return entry->read_ns && lock->owner == OWNER_NONE &&
+	       (is_found || futex->origin >= FROM_RAW);
 }
 
 struct lock lock_examine(struct wait_probe *probe, pid_t waiter, const struct futex_wait *futex,

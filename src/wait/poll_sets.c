@@ -13,7 +13,7 @@
 enum {
 	SHOWN = 3,	   /* Names that fit on a line. */
 	EXAMINED = 8,	   /* Each costs a system call. */
-	WITH_PEERS = 2,	   /* A set this small is a wait for one party, with a timeout. */
+	WITH_PEERS = 2,	   /* A set this small, unless an event loop's, is a wait for one party. */
 	POLL_LIMIT = 1024, /* Entries read of an array. */
 	SELECT_LIMIT = 65536,
 	SMALL_EPOLL = 32, /* Up to here, a set is quick enough to read for each sample. */
@@ -82,13 +82,14 @@ static void add_rest(struct label *label, size_t rest)
 	label_add(label, text);
 }
 
-static void label_set(struct wait_probe *probe, const struct poll_set *set, struct label *label)
+static void label_set(struct wait_probe *probe, const struct poll_set *set, bool with_peers,
+		      struct label *label)
 {
 	struct label names[EXAMINED], *order[EXAMINED];
 	size_t count = 0, shown = 0, covered = 0;
 
 	for (size_t i = 0; i < MIN(set->count, (size_t)EXAMINED); i++) {
-		enum peer_side side = set->count <= WITH_PEERS ? set->first[i].side : PEER_NONE;
+		enum peer_side side = with_peers ? set->first[i].side : PEER_NONE;
 
 		order[count] = &names[count];
 		label_init(order[count], WAIT_OTHER);
@@ -208,7 +209,7 @@ static void epoll_label(struct wait_probe *probe, int fd, struct label *label)
 	struct epoll_entry *entry = hmgetp(probe->epolls, fd);
 	if (entry->used_ns != now_ns && (!relist(probe, entry) || entry->label->provisional)) {
 		label_init(entry->label, WAIT_POLL);
-		label_set(probe, &entry->set, entry->label);
+		label_set(probe, &entry->set, entry->set.count == 1, entry->label);
 	}
 	entry->used_ns = now_ns;
 	label_add_apart(label, entry->label->text, entry->label->family);
@@ -232,7 +233,7 @@ void poll_set_label(struct wait_probe *probe, const struct call *call, struct la
 	/* With no room for any descriptor, it is a way to sleep. */
 	if (call->timed && !call_int(call, call->shape == CALL_POLL))
 		label->kind = WAIT_TIMER;
-	label_set(probe, &set, label);
+	label_set(probe, &set, set.count <= WITH_PEERS, label);
 }
 
 static void release(struct wait_host *host, struct epoll_entry *entry)

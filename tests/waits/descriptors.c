@@ -195,6 +195,20 @@ TEST(passing_files_share_a_name_until_one_lasts)
 	scene_end(&scene);
 }
 
+TEST(a_spawn_waits_for_its_child)
+{
+	run_ok("mkfifo stuck.fifo");
+	struct child child = target_start("exec $TARGETS/stuck_spawn stuck.fifo");
+
+	await_threads(child.pid, "D", 1);
+	struct observer *observer = observer_create(child.pid);
+	assert_wait(look(observer, NULL), WAIT_CHILD,
+		    text("stuck_spawn (pid %d)",
+			 atoi(run_ok("cat /proc/%d/task/*/children", child.pid))));
+	observer_destroy(observer);
+	child_kill(&child);
+}
+
 TEST(kernel_frames_hang_below_the_call)
 {
 	struct scene scene = scene_start("$TARGETS/descriptor_waits");
@@ -202,7 +216,7 @@ TEST(kernel_frames_hang_below_the_call)
 	const char *folded = run_ok("$WALLPROF dump --kernel -f folded %d", scene.child.pid);
 
 	if (stack)
-		assert_stack(folded, "sleeper_main do_nanosleep");
+		assert_stack(folded, "sleeper_main wait4 do_wait");
 	else
 		assert_contains(run_ok("$WALLPROF dump --kernel %d", scene.child.pid),
 				"no kernel frames");
@@ -219,6 +233,7 @@ int main(void)
 		cmocka_unit_test(timed_calls_are_known_after_a_stop),
 		cmocka_unit_test(a_reused_number_gets_its_new_name),
 		cmocka_unit_test(passing_files_share_a_name_until_one_lasts),
+		cmocka_unit_test(a_spawn_waits_for_its_child),
 		cmocka_unit_test(kernel_frames_hang_below_the_call),
 	};
 
