@@ -8,7 +8,7 @@
 
 struct budget {
 	int64_t credit_ns;  /* Work that cannot stop half way leaves a debt. */
-	int64_t ceiling_ns; /* Of what can be saved up. The first credit may be above it. */
+	int64_t ceiling_ns; /* Of what can be saved up. The first round's may be above it. */
 	unsigned one_in;    /* It earns one nanosecond in so many. */
 };
 
@@ -16,8 +16,7 @@ static inline void budget_earn(struct budget *budget, uint64_t elapsed_ns)
 {
 	int64_t earned = (int64_t)(elapsed_ns / budget->one_in);
 
-	if (budget->credit_ns < budget->ceiling_ns)
-		budget->credit_ns = MIN(budget->credit_ns + earned, budget->ceiling_ns);
+	budget->credit_ns = MIN(budget->credit_ns + earned, budget->ceiling_ns);
 }
 
 static inline bool budget_allows(const struct budget *budget)

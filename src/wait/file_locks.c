@@ -4,10 +4,10 @@
  * shell script it has that of a helper that is long gone. So we look for the descriptor that holds
  * the lock, which is then quick to check again. The file itself is never touched.
  */
-#include "probe.h"
+#include "file_locks.h"
 
 #include "base/containers.h"
-#include "lock_lines.h"
+#include "host.h"
 #include "target/proc_files.h"
 
 #include <fcntl.h>
@@ -22,30 +22,31 @@
  */
 #define NEARBY_NS (10 * NS_PER_MS)
 
-/* How long to believe what no descriptor confirms. */
-#define UNCONFIRMED_NS NS_PER_S
+/* How long to make do with one reading of /proc/locks. */
+#define LISTING_LIFETIME_NS NS_PER_S
 
-struct file_lock_entry {
-	struct file_lock_key {
-		uint64_t link_hash;
-		int64_t first, last;
-		int32_t fd;
-		uint16_t class, exclusive;
+/* The locks of one descriptor, or with no PID those of /proc/locks. */
+struct held_locks {
+	struct descriptor {
+		pid_t pid;
+		int fd;
 	} key;
-	uint64_t checked_ns, searched_ns;
-	uint64_t device, inode;
-	struct holder holder;
-	int holder_fd; /* Or -1. */
+	uint64_t read_ns;
+	struct file_lock *locks;
+};
+
+/* Where a file's lock was last found, so that its many waiters need one search between them. */
+struct lock_hint {
+	uint64_t key; /* A hash of the file's link. */
+	struct descriptor value;
 };
 
 struct lock_search {
 	struct search search;
-	struct file_lock wanted; /* Its inode is 0 before Linux 5.14, and then the path must do. */
-	pid_t waiter_pid;
-	int waiter_fd;
+	struct wait_host *host;
+	const struct file_lock *wanted;
+	struct descriptor waiter, found;
 	enum rank { NOBODY, WAITER_ITSELF, HEIR, TAKER } rank;
-	pid_t pid;
-	int fd;
 };
 
 /* The range and mode of fcntl's `struct flock`, whose offsets are 32-bit in a plain i386 call. */
@@ -99,46 +100,96 @@ static uint64_t mount_device(int proc_fd, int mount_id)
 	return 0;
 }
 
+bool file_lock_wait_init(struct file_lock_wait *wait, struct target *target,
+			 const struct call *call, uint64_t now_ns)
+{
+	*wait = (struct file_lock_wait){
+		.wanted = { LOCK_WHOLE_FILE, call_int(call, 1) & LOCK_EX, .last = INT64_MAX },
+		.fd = call_int(call, 0),
+		.since_ns = now_ns,
+		.holder = HOLDER_UNRECORDED,
+		.holder_fd = -1,
+	};
+	if (call->shape == CALL_FCNTL && !read_request(target, call, &wait->wanted))
+		return false;
+
+	AUTO_FREE char *info = proc_read(target->proc_fd, "fdinfo/%d", wait->fd);
+	if (info) {
+		wait->wanted.inode = strtoull(proc_field(info, "ino"), NULL, 10);
+		wait->wanted.device =
+			mount_device(target->proc_fd, atoi(proc_field(info, "mnt_id")));
+	}
+	return true;
+}
+
+/* Reads them again if they are older than `lifetime_ns`, or from an earlier round if that is 0. */
+static const struct held_locks *held_by(struct wait_host *host, struct descriptor descriptor,
+					uint64_t lifetime_ns)
+{
+	struct held_locks held = hmgets(host->held_locks, descriptor);
+
+	if (!held.read_ns || host->now_ns - held.read_ns > lifetime_ns) {
+		AUTO_FREE char *text = descriptor.pid ? proc_read(AT_FDCWD, "/proc/%d/fdinfo/%d",
+								  descriptor.pid, descriptor.fd)
+						      : proc_read(AT_FDCWD, "/proc/locks");
+
+		arrfree(held.locks);
+		held = (struct held_locks){ descriptor, host->now_ns, file_locks_parse(text) };
+		hmputs(host->held_locks, held);
+	}
+	return hmgetp(host->held_locks, descriptor);
+}
+
 static bool blocks(const struct file_lock *held, const struct lock_search *search)
 {
-	const struct file_lock *wanted = &search->wanted;
+	const struct file_lock *wanted = search->wanted;
 	bool is_own = held->class == LOCK_OF_PROCESS && wanted->class == LOCK_OF_PROCESS &&
-		      held->pid == search->waiter_pid;
+		      held->pid == search->waiter.pid;
 
 	return !is_own && (!wanted->inode || held->inode == wanted->inode) &&
 	       (!wanted->device || held->device == wanted->device) &&
 	       file_locks_conflict(held, wanted);
 }
 
+static bool still_blocks(const struct lock_search *search, struct descriptor holder)
+{
+	array_for_each(held, held_by(search->host, holder, 0)->locks)
+		if (blocks(held, search))
+			return true;
+	return false;
+}
+
+/* What the waiter's own description holds is not in its way, except a POSIX lock. */
+static bool is_waiters_own(const struct file_lock *held, const struct lock_search *search,
+			   struct descriptor other)
+{
+	struct descriptor own = search->waiter;
+
+	return held->class == search->wanted->class && held->class != LOCK_OF_PROCESS &&
+	       ((other.pid == own.pid && other.fd == own.fd) ||
+		syscall(SYS_kcmp, own.pid, other.pid, KCMP_FILE, own.fd, other.fd) == 0);
+}
+
 /* A lock that belongs to a description shows in every process that has inherited that. */
-static enum rank rank_descriptor(const struct lock_search *search, pid_t pid, int fd)
+static enum rank rank_descriptor(const struct lock_search *search, struct descriptor other)
 {
 	char link[PATH_MAX];
+	struct task_stat taker;
 	enum rank rank = NOBODY;
 
-	if (!search->wanted.inode || !search->wanted.device) {
-		proc_link(AT_FDCWD, link, sizeof link, "/proc/%d/fd/%d", pid, fd);
+	if (!search->wanted->inode || !search->wanted->device) {
+		proc_link(AT_FDCWD, link, sizeof link, "/proc/%d/fd/%d", other.pid, other.fd);
 		if (strcmp(link, search->search.link) != 0)
 			return NOBODY;
 	}
-
-	bool is_shared =
-		syscall(SYS_kcmp, search->waiter_pid, pid, KCMP_FILE, search->waiter_fd, fd) == 0 ||
-		(pid == search->waiter_pid && fd == search->waiter_fd);
-	AUTO_FREE char *info = proc_read(AT_FDCWD, "/proc/%d/fdinfo/%d", pid, fd);
-	AUTO_ARRAY struct file_lock *locks = file_locks_parse(info);
-	array_for_each(held, locks) {
-		/* The waiter's own description does not hold it up, unless for a POSIX lock. */
-		if (!blocks(held, search) || (is_shared && held->class == search->wanted.class &&
-					      held->class != LOCK_OF_PROCESS))
+	array_for_each(held, held_by(search->host, other, 0)->locks) {
+		if (!blocks(held, search) || is_waiters_own(held, search, other))
 			continue;
-
-		struct task_stat taker;
-		bool taker_is_known =
-			held->pid > 0 && proc_living_task(held->pid, held->pid, &taker);
-		if (held->pid == pid || (!taker_is_known && pid != search->waiter_pid))
+		if (held->pid == other.pid)
 			return TAKER;
-		rank = pid == search->waiter_pid ? WAITER_ITSELF : HEIR;
+		if (other.pid != search->waiter.pid)
+			return proc_living_task(held->pid, held->pid, &taker) ? HEIR : TAKER;
+		rank = WAITER_ITSELF;
 	}
 	return rank;
 }
@@ -147,126 +198,94 @@ static bool visit_descriptor(struct search *base, pid_t pid, int fd)
 {
 	struct lock_search *search = (struct lock_search *)base;
 	uint64_t started_ns = budget_clock_ns();
-	enum rank rank = rank_descriptor(search, pid, fd);
+	enum rank rank = rank_descriptor(search, (struct descriptor){ pid, fd });
 
 	if (rank > search->rank) {
 		search->rank = rank;
-		search->pid = pid;
-		search->fd = fd;
+		search->found = (struct descriptor){ pid, fd };
 	}
 	budget_charge(base->budget, started_ns);
 	return rank == TAKER;
 }
 
-/* The process that /proc/locks blames, if it lives; else 0. */
-static pid_t listed_holder(const struct lock_search *search, struct budget *budget)
+/* The living process that /proc/locks has blamed since the wait began; or 0. */
+static pid_t listed_holder(const struct lock_search *search, uint64_t since_ns)
 {
 	uint64_t started_ns = monotonic_ns();
-	AUTO_FREE char *text = proc_read(AT_FDCWD, "/proc/locks");
-	AUTO_ARRAY struct file_lock *locks = file_locks_parse(text);
+	const struct held_locks *all =
+		held_by(search->host, (struct descriptor){ 0 }, LISTING_LIFETIME_NS);
 	struct task_stat stat;
 
-	budget->credit_ns -= (int64_t)(monotonic_ns() - started_ns);
-	array_for_each(held, locks)
-		if (blocks(held, search) && held->pid != search->waiter_pid &&
+	search->host->essential.credit_ns -= (int64_t)(monotonic_ns() - started_ns);
+	array_for_each(held, all->locks)
+		if (all->read_ns >= since_ns && blocks(held, search) &&
+		    held->pid != search->waiter.pid &&
 		    proc_living_task(held->pid, held->pid, &stat))
 			return held->pid;
 	return 0;
 }
 
-static void search_holder(struct wait_host *host, struct lock_search *search, bool thoroughly)
+static void search_holder(struct lock_search *search, uint64_t since_ns)
 {
+	struct wait_host *host = search->host;
 	struct listings *listings = &host->listings;
+	struct descriptor hint = hmget(host->lock_hints, hash_text(search->search.link));
 	struct budget nearby = { .credit_ns = NEARBY_NS };
-	pid_t pid = search->waiter_pid, listed;
+	pid_t pid = search->waiter.pid, listed;
 
 	search->search.budget = &nearby;
-	if (!listings_search_process(listings, pid, &search->search))
+	if (!(hint.pid && visit_descriptor(&search->search, hint.pid, hint.fd)) &&
+	    !listings_search_process(listings, pid, &search->search))
 		listings_search_others(listings, pid, &search->search);
 	host->essential.credit_ns -= (int64_t)NEARBY_NS - nearby.credit_ns;
 	search->search.budget = &host->essential;
-	if (search->rank != NOBODY || !thoroughly)
+	if (search->rank == TAKER || (search->rank != NOBODY && budget_allows(&nearby)))
 		return;
-	if (search->wanted.inode && (listed = listed_holder(search, &host->essential))) {
+	if (search->wanted->inode && (listed = listed_holder(search, since_ns))) {
 		/* Its descriptors may be hidden from us, or lead to the file by another name. */
-		search->pid = listed;
+		if (search->rank == NOBODY)
+			search->found = (struct descriptor){ listed, -1 };
 		listings_search_process(listings, listed, &search->search);
 	} else if (!budget_allows(&nearby)) {
 		listings_search_others(listings, pid, &search->search);
 	}
 }
 
-static void identify_file(int proc_fd, int fd, struct file_lock_entry *entry)
+void file_lock_wait_update(struct file_lock_wait *wait, struct wait_host *host,
+			   const struct target *target)
 {
-	AUTO_FREE char *info = proc_read(proc_fd, "fdinfo/%d", fd);
-	uint64_t inode = strtoull(proc_field(info ?: "", "ino"), NULL, 10);
-
-	if (!entry->device || inode != entry->inode)
-		entry->device = mount_device(proc_fd, atoi(proc_field(info ?: "", "mnt_id")));
-	entry->inode = inode;
-}
-
-static void update_entry(struct wait_probe *probe, struct file_lock_entry *entry,
-			 struct lock_search *search)
-{
-	struct wait_host *host = probe->host;
-	bool is_recent = entry->searched_ns && host->now_ns - entry->searched_ns < UNCONFIRMED_NS;
-
-	identify_file(probe->target->proc_fd, search->waiter_fd, entry);
-	search->wanted.device = entry->device;
-	search->wanted.inode = entry->inode;
-	if (entry->holder_fd >= 0) {
-		if (rank_descriptor(search, entry->holder.pid, entry->holder_fd) != NOBODY)
-			return;
-	} else if (is_recent && entry->holder.owner == OWNER_PROCESS) {
-		return;
-	}
-	entry->holder = (struct holder){ .owner = OWNER_UNRECORDED };
-	entry->holder_fd = -1;
-	if (!budget_allows(&host->essential))
-		return;
-	search_holder(host, search, !is_recent);
-	if (!is_recent)
-		entry->searched_ns = host->now_ns;
-
-	struct holder holder = holder_of_task(OWNER_PROCESS, search->pid, search->pid);
-	if (holder.owner == OWNER_PROCESS) {
-		entry->holder = holder;
-		entry->holder_fd = search->fd;
-	}
-}
-
-struct holder file_lock_holder(struct wait_probe *probe, const struct call *call)
-{
-	struct target *target = probe->target;
 	char link[PATH_MAX];
 	struct lock_search search = {
 		.search = { .link = link, .visit = visit_descriptor },
-		.wanted = { LOCK_WHOLE_FILE, call_int(call, 1) & LOCK_EX, .last = INT64_MAX },
-		.waiter_pid = target->pid,
-		.waiter_fd = call_int(call, 0),
-		.fd = -1,
+		.host = host,
+		.wanted = &wait->wanted,
+		.waiter = { target->pid, wait->fd },
 	};
 
-	if (call->shape == CALL_FCNTL && !read_request(target, call, &search.wanted))
-		return (struct holder){ .owner = OWNER_NONE };
-	if (!proc_link(target->proc_fd, link, sizeof link, "fd/%d", search.waiter_fd))
-		return (struct holder){ .owner = OWNER_UNRECORDED };
+	if (wait->holder.owner == OWNER_PROCESS &&
+	    (wait->holder_fd >= 0 ? still_blocks(&search, (struct descriptor){ wait->holder.pid,
+									       wait->holder_fd })
+				  : listed_holder(&search, wait->since_ns) == wait->holder.pid))
+		return;
+	wait->holder = HOLDER_UNRECORDED;
+	if (!budget_allows(&host->essential) ||
+	    !proc_link(target->proc_fd, link, sizeof link, "fd/%d", wait->fd))
+		return;
+	search_holder(&search, wait->since_ns);
 
-	const struct file_lock *wanted = &search.wanted;
-	struct file_lock_key key = { hash_text(link),  wanted->first,		wanted->last,
-				     search.waiter_fd, (uint16_t)wanted->class, wanted->exclusive };
-	if (hmgeti(probe->file_locks, key) < 0)
-		hmputs(probe->file_locks, ((struct file_lock_entry){ key, .holder_fd = -1 }));
-
-	struct file_lock_entry *entry = hmgetp(probe->file_locks, key);
-	if (entry->checked_ns != probe->host->now_ns)
-		update_entry(probe, entry, &search);
-	entry->checked_ns = probe->host->now_ns;
-	return entry->holder;
+	struct holder holder = holder_of_task(OWNER_PROCESS, search.found.pid, search.found.pid);
+	if (holder.owner != OWNER_PROCESS)
+		return;
+	wait->holder = holder;
+	wait->holder_fd = search.found.fd;
+	if (search.rank == TAKER)
+		hmput(host->lock_hints, hash_text(link), search.found);
 }
 
-void file_locks_forget(struct wait_probe *probe, uint64_t unused_since_ns)
+void file_locks_forget(struct wait_host *host)
 {
-	KEEP_WHERE(probe->file_locks, entry, entry->checked_ns >= unused_since_ns);
+	for (ptrdiff_t i = 0; i < hmlen(host->held_locks); i++)
+		arrfree(host->held_locks[i].locks);
+	hmfree(host->held_locks);
+	hmfree(host->lock_hints);
 }

@@ -33,6 +33,8 @@ struct wait_host {
 	struct listings listings;
 	struct network *networks;
 	struct peer *peers;
+	struct held_locks *held_locks;
+	struct lock_hint *lock_hints;
 	struct owner_entry *shared_owners;
 	struct foreign_threads *foreign_threads;
 	size_t kept_descriptors; /* Open on behalf of all probes. */

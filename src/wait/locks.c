@@ -18,8 +18,6 @@ struct lock_entry {
 	struct holder holder;
 };
 
-static const struct holder unrecorded = { .owner = OWNER_UNRECORDED };
-
 static bool has_same_holder(struct wait_probe *probe, const struct futex_wait *futex,
 			    const struct lock *lock)
 {
@@ -41,7 +39,7 @@ static void read_lock(struct wait_probe *probe, const struct futex_wait *futex,
 	/* It may have unlocked and ended since. And to join a thread that has ended is no fault. */
 	if (entry->holder.owner == OWNER_EXITED &&
 	    (lock.kind == WAIT_JOIN || !has_same_holder(probe, futex, &lock)))
-		entry->holder = unrecorded;
+		entry->holder = HOLDER_UNRECORDED;
 }
 
 /*
@@ -97,7 +95,7 @@ struct lock lock_examine(struct wait_probe *probe, pid_t waiter, const struct fu
 	*holder = entry->holder;
 	if (holder->owner == OWNER_THREAD && holder->tid == waiter &&
 	    !sleeps_on_own_lock(probe, waiter, futex, &entry->lock))
-		*holder = unrecorded;
+		*holder = HOLDER_UNRECORDED;
 	return entry->lock;
 }
 

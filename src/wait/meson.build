@@ -1,5 +1,6 @@
 sources += files(
   'call.c',
+  'call_label.c',
   'children.c',
   'descriptors.c',
   'file_locks.c',

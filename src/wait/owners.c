@@ -32,8 +32,6 @@ struct foreign_threads {
 	} * by_tid;
 };
 
-static const struct holder unrecorded = { .owner = OWNER_UNRECORDED };
-
 struct holder holder_of_task(enum wait_owner owner, pid_t pid, pid_t tid)
 {
 	struct holder holder = { .owner = OWNER_EXITED, .tid = tid };
@@ -165,7 +163,7 @@ static struct holder sharing_thread(struct wait_host *host, const struct mapping
 	if (suspects.count == 1)
 		return suspects.last;
 	if (suspects.count || suspects.some_hidden)
-		return unrecorded;
+		return HOLDER_UNRECORDED;
 	return (struct holder){ .owner = OWNER_EXITED, .tid = inner_tid };
 }
 
@@ -178,7 +176,7 @@ static struct holder shared_holder(struct wait_host *host, const struct mapping 
 	if (known && host->now_ns - known->found_ns < OWNER_LIFETIME_NS)
 		return known->holder;
 	if (!budget_allows(&host->essential))
-		return known ? known->holder : unrecorded;
+		return known ? known->holder : HOLDER_UNRECORDED;
 
 	uint64_t started_ns = budget_clock_ns();
 	struct owner_entry entry = { key, host->now_ns,
@@ -197,7 +195,7 @@ struct holder owner_find(struct wait_probe *probe, const struct lock *lock)
 
 	if (lock->shared && is_live) {
 		if (!address_space_locate(probe->target->space, lock->address, &location))
-			return unrecorded;
+			return HOLDER_UNRECORDED;
 		if (location.mapping->shared) {
 			key.inode = hash_mix(location.mapping->device, location.mapping->inode);
 			return shared_holder(host, location.mapping, key);
@@ -211,7 +209,7 @@ struct holder owner_find(struct wait_probe *probe, const struct lock *lock)
 		hmputs(probe->owners, entry);
 	}
 	/* A core file knows nothing of other processes. */
-	return lock->shared && !is_live && entry.holder.owner == OWNER_EXITED ? unrecorded
+	return lock->shared && !is_live && entry.holder.owner == OWNER_EXITED ? HOLDER_UNRECORDED
 									      : entry.holder;
 }
 

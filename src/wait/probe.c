@@ -2,6 +2,7 @@
 #include "probe.h"
 
 #include "base/containers.h"
+#include "file_locks.h"
 #include "target/tids.h"
 
 #include <linux/futex.h>
@@ -23,7 +24,10 @@ struct watch_entry {
 	uint64_t since_ns, seen_ns;
 	uint64_t holding, holding_since_ns; /* A hash of the lock and its holder. */
 	struct call call;
-	struct futex_wait futex;
+	union {
+		struct futex_wait futex;
+		struct file_lock_wait file_lock;
+	};
 };
 
 struct wait_probe *wait_probe_create(struct target *target, struct profile *profile)
@@ -41,7 +45,6 @@ static void forget(struct wait_probe *probe, uint64_t unused_since_ns)
 {
 	KEEP_WHERE(probe->watches, watch, watch->seen_ns >= unused_since_ns);
 	poll_sets_forget(probe, unused_since_ns);
-	file_locks_forget(probe, unused_since_ns);
 	lock_origins_forget(probe);
 	locks_forget(probe);
 	owners_forget(probe);
@@ -139,7 +142,7 @@ static void set_holder(struct wait_probe *probe, struct watch_entry *watch, stru
 			     wait->kind == WAIT_JOIN ? OBJECT_QUOTA : HOLDER_QUOTA,
 			     watch->holding_since_ns);
 		if (!name)
-			holder = (struct holder){ .owner = OWNER_UNRECORDED };
+			holder = HOLDER_UNRECORDED;
 	}
 	wait->owner = holder.owner;
 	wait->owner_pid = holder.pid;
@@ -189,84 +192,26 @@ static void describe_futex(struct wait_probe *probe, struct watch_entry *watch, 
 	    (wait->address && wait->address != lock.address))
 		set_lock(probe, watch, &lock, wait);
 	set_holder(probe, watch, holder, wait);
+	/* A join that is too brief to be worth a name is still no lock. */
+	if (lock.kind == WAIT_JOIN && wait->owner == OWNER_UNRECORDED) {
+		wait->owner = OWNER_NONE;
+		watch->is_named = false;
+	}
 }
 
 static void describe_file_lock(struct wait_probe *probe, struct watch_entry *watch,
 			       struct wait *wait)
 {
-	struct holder holder = file_lock_holder(probe, &watch->call);
 	struct label label;
 
 	if (!watch->is_named) {
 		label_init(&label, WAIT_OTHER);
-		descriptor_label(probe, call_int(&watch->call, 0), PEER_NONE, &label);
-		if (holder.owner != OWNER_NONE)
-			label.kind = WAIT_FILE_LOCK;
+		descriptor_label(probe, watch->file_lock.fd, PEER_NONE, &label);
+		label.kind = WAIT_FILE_LOCK;
 		set_object(probe, watch, &label, wait);
 	}
-	set_holder(probe, watch, holder, wait);
-}
-
-static void socket_call_label(struct wait_probe *probe, const struct call *call,
-			      enum wait_kind kind, struct label *label)
-{
-	/* Another thread may have closed it, and the number may be something else's by now. */
-	if (!descriptor_label(probe, call_int(call, 0), PEER_ANY, label) ||
-	    label->kind != WAIT_SOCKET)
-		label_init(label, kind);
-	label->kind = kind;
-}
-
-static void label_call(struct wait_probe *probe, pid_t tid, const struct call *call,
-		       struct label *label)
-{
-	switch (call->shape) {
-	case CALL_DESCRIPTOR:
-		descriptor_label(probe, call_int(call, 0), PEER_ANY, label);
-		break;
-	case CALL_READ:
-		descriptor_label(probe, call_int(call, 0), PEER_WRITER, label);
-		break;
-	case CALL_WRITE:
-		descriptor_label(probe, call_int(call, 0), PEER_READER, label);
-		break;
-	case CALL_MESSAGE:
-		socket_call_label(probe, call, WAIT_SOCKET, label);
-		break;
-	case CALL_ACCEPT:
-		socket_call_label(probe, call, WAIT_ACCEPT, label);
-		break;
-	case CALL_CONNECT:
-		connect_label(probe, call, label);
-		break;
-	case CALL_PATH:
-	case CALL_PATH_AT:
-		path_label(probe, call, label);
-		break;
-	case CALL_POLL:
-	case CALL_SELECT:
-	case CALL_EPOLL:
-		poll_set_label(probe, call, label);
-		break;
-	case CALL_WAIT_PID:
-	case CALL_WAIT_ID:
-	case CALL_VFORK:
-		child_label(probe, tid, call, label);
-		break;
-	case CALL_SLEEP:
-		label->kind = WAIT_TIMER;
-		break;
-	case CALL_SIGNAL:
-		label->kind = WAIT_SIGNAL;
-		break;
-	case CALL_SYSV_SEMAPHORE:
-		label->kind = WAIT_SEMAPHORE;
-		label_add(label, "System V");
-		label_add_detail(label, " set %d", call_int(call, 0));
-		break;
-	default:
-		break;
-	}
+	file_lock_wait_update(&watch->file_lock, probe->host, probe->target);
+	set_holder(probe, watch, watch->file_lock.holder, wait);
 }
 
 static void describe(struct wait_probe *probe, struct watch_entry *watch, struct wait *wait)
@@ -281,7 +226,7 @@ static void describe(struct wait_probe *probe, struct watch_entry *watch, struct
 		describe_file_lock(probe, watch, wait);
 	} else {
 		label_init(&label, WAIT_OTHER);
-		label_call(probe, watch->key, &watch->call, &label);
+		call_label(probe, watch->key, &watch->call, &label);
 		set_object(probe, watch, &label, wait);
 	}
 }
@@ -320,6 +265,29 @@ static uint8_t stack_depth(const struct backtrace *trace, uint64_t address)
 	return 0;
 }
 
+/* Reads what stays the same for as long as the thread waits. */
+static void begin_watch(struct wait_probe *probe, const struct backtrace *trace,
+			struct watch_entry *watch)
+{
+	struct call *call = &watch->call;
+
+	if (call->shape == CALL_FLOCK || call->shape == CALL_FCNTL) {
+		if (!file_lock_wait_init(&watch->file_lock, probe->target, call, watch->since_ns))
+			call->shape = CALL_DESCRIPTOR;
+	} else if (call->shape == CALL_FUTEX && !is_futex_wait(call)) {
+		*call = (struct call){ .name = call->name };
+	} else if (call->shape == CALL_FUTEX) {
+		watch->futex = (struct futex_wait){
+			.address = call->raw.argument[0],
+			.operation = (uint32_t)call_int(call, 1),
+			.expected = (uint32_t)call_int(call, 2),
+			.origin = lock_origin_find(probe, trace, watch->site, call),
+			.timed = call->timed,
+			.stack_depth = stack_depth(trace, call->raw.argument[0]),
+		};
+	}
+}
+
 void wait_probe_describe(struct wait_probe *probe, const struct snapshot *snapshot,
 			 const struct backtrace *trace, struct wait *wait)
 {
@@ -335,20 +303,8 @@ void wait_probe_describe(struct wait_probe *probe, const struct snapshot *snapsh
 		.call = call_decode(&probe->calls, probe->target, probe->profile,
 				    &snapshot->syscall),
 	};
-	struct call *call = &watch.call;
-
-	if (call->shape == CALL_FUTEX && !is_futex_wait(call))
-		*call = (struct call){ .name = call->name };
-	if (call->shape == CALL_FUTEX)
-		watch.futex = (struct futex_wait){
-			.address = call->raw.argument[0],
-			.operation = (uint32_t)call_int(call, 1),
-			.expected = (uint32_t)call_int(call, 2),
-			.origin = lock_origin_find(probe, trace, watch.site, call),
-			.timed = call->timed,
-			.stack_depth = stack_depth(trace, call->raw.argument[0]),
-		};
-	*wait = (struct wait){ .syscall = call->name, .timed = call->timed };
+	begin_watch(probe, trace, &watch);
+	*wait = (struct wait){ .syscall = watch.call.name, .timed = watch.call.timed };
 	describe(probe, &watch, wait);
 	if (watch.is_named && wait->owner == OWNER_NONE)
 		(void)hmdel(probe->watches, watch.key);

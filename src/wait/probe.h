@@ -2,6 +2,7 @@
 #pragma once
 
 #include "call.h"
+#include "holder.h"
 #include "host.h"
 #include "label.h"
 #include "lock_layout.h"
@@ -22,14 +23,10 @@ struct wait_probe {
 	struct lock_entry *locks;
 	struct owner_entry *owners;
 	struct epoll_entry *epolls;
-	struct file_lock_entry *file_locks;
 };
 
-struct holder {
-	enum wait_owner owner;
-	pid_t pid, tid;
-	char name[16]; /* As long as the kernel's. */
-};
+/* call_label.c: for any call but those that wait for a lock. */
+void call_label(struct wait_probe *probe, pid_t tid, const struct call *call, struct label *label);
 
 /* descriptors.c */
 
@@ -65,10 +62,6 @@ pid_t *children_of(const struct target *target, pid_t tid);
 /* For CALL_WAIT_PID, CALL_WAIT_ID and CALL_VFORK. */
 void child_label(struct wait_probe *probe, pid_t tid, const struct call *call, struct label *label);
 
-/* file_locks.c: who is in the way of a CALL_FLOCK or CALL_FCNTL. OWNER_NONE if it wants no lock. */
-struct holder file_lock_holder(struct wait_probe *probe, const struct call *call);
-void file_locks_forget(struct wait_probe *probe, uint64_t unused_since_ns);
-
 /* lock_origin.c: which function made a futex call. `site` identifies the top of the trace. */
 enum lock_origin lock_origin_find(struct wait_probe *probe, const struct backtrace *trace,
 				  uint64_t site, const struct call *call);
@@ -88,6 +81,3 @@ void locks_forget(struct wait_probe *probe);
 struct holder owner_find(struct wait_probe *probe, const struct lock *lock);
 void owners_forget(struct wait_probe *probe);
 void shared_owners_forget(struct wait_host *host, uint64_t unused_since_ns);
-
-/* A living thread as a holder; else OWNER_EXITED. */
-struct holder holder_of_task(enum wait_owner owner, pid_t pid, pid_t tid);
