@@ -14,7 +14,7 @@ struct scene {
 	int server, tcp, tcp6, udp; /* Ports. */
 };
 
-static int read_port(struct child *child)
+static int read_number(struct child *child)
 {
 	const char *line = child_read_line(child);
 
@@ -27,11 +27,11 @@ static struct scene scene_start(const char *command)
 	struct scene scene = { .folder = run_ok("printf %%s $(mktemp -d -p $PWD)") };
 
 	scene.child = child_start("cd %s && exec %s", scene.folder, command);
-	scene.server = read_port(&scene.child);
-	scene.tcp = read_port(&scene.child);
-	scene.tcp6 = read_port(&scene.child);
-	scene.udp = read_port(&scene.child);
-	pid_t pid = scene.child.target_pid = read_port(&scene.child);
+	scene.server = read_number(&scene.child);
+	scene.tcp = read_number(&scene.child);
+	scene.tcp6 = read_number(&scene.child);
+	scene.udp = read_number(&scene.child);
+	pid_t pid = scene.child.target_pid = read_number(&scene.child);
 	scene.partner = text("pid %d)", atoi(run_ok("cat /proc/%d/task/%d/children", pid, pid)));
 	scene.observer = observer_create(pid);
 	return scene;
@@ -140,6 +140,30 @@ TEST(in_a_container)
 			   unshared("--pid --net")));
 }
 
+/* We may not enter that namespace, so the addresses come from the text in /proc. */
+TEST(in_a_container_without_privileges)
+{
+	const char *container = text("%s unshare --map-root-user --net", unprivileged());
+
+	if (run("%s true", container).status)
+		skip();
+	run_ok("cp $WALLPROF $TARGETS/descriptor_waits . && mkdir -m 777 rootless");
+	struct child child = child_start(
+		"cd rootless && exec %s sh -c 'ip link set lo up && exec ../descriptor_waits'",
+		container);
+	int ports[5];
+	for (size_t i = 0; i < ARRAY_SIZE(ports); i++)
+		ports[i] = read_number(&child);
+
+	const char *report = run_ok("%s ./wallprof dump -f json %d", unprivileged(), child.pid);
+	assert_contains(report, text("tcp 127.0.0.1:%d (partner, pid", ports[0]));
+	assert_contains(report, text("tcp client 127.0.0.1 on 127.0.0.1:%d", ports[1]));
+	assert_contains(report, text("tcp [::1]:%d", ports[2]));
+	assert_contains(report, text("udp 127.0.0.1:%d", ports[3]));
+	assert_contains(report, "unix listening on app.sock");
+	child_kill(&child);
+}
+
 TEST(timed_calls_are_known_after_a_stop)
 {
 	struct scene scene = scene_start("$TARGETS/descriptor_waits");
@@ -216,7 +240,7 @@ TEST(kernel_frames_hang_below_the_call)
 	const char *folded = run_ok("$WALLPROF dump --kernel -f folded %d", scene.child.pid);
 
 	if (stack)
-		assert_stack(folded, "sleeper_main wait4 do_wait");
+		assert_contains(strstr(folded, ";sleeper_main;wait4;") ?: "", "do_wait");
 	else
 		assert_contains(run_ok("$WALLPROF dump --kernel %d", scene.child.pid),
 				"no kernel frames");
@@ -230,6 +254,7 @@ int main(void)
 		cmocka_unit_test(on_i386),
 		cmocka_unit_test(with_musl),
 		cmocka_unit_test(in_a_container),
+		cmocka_unit_test(in_a_container_without_privileges),
 		cmocka_unit_test(timed_calls_are_known_after_a_stop),
 		cmocka_unit_test(a_reused_number_gets_its_new_name),
 		cmocka_unit_test(passing_files_share_a_name_until_one_lasts),
