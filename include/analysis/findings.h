@@ -55,6 +55,7 @@ struct ranked_place {
 	thread_id *threads;
 	uint32_t objects;	/* How many different things were waited for. */
 	uint32_t holders;	/* How many different holders they had. */
+	bool in_callees;	/* It sums up CPU time that is spread thin below its function. */
 	bool idle;		/* The threads seem to be waiting for work. */
 	bool never_moved;	/* No thread ran while it was here, nor was seen elsewhere. */
 	struct sighting holder; /* Of `place.wait`, meanwhile. NO_THREAD if there is none. */

@@ -34,6 +34,8 @@ struct path {
 	uint32_t depth;
 	path_id own;	     /* This path, cut after its innermost function that is not plumbing. */
 	path_id site;	     /* This path, cut after the call that leaves the program's own code. */
+	bool is_managed;     /* It has a Java, Python or JavaScript frame, so native code below is
+				plumbing. */
 	uint32_t since_lock; /* The program's frames since one that takes a lock; or UINT32_MAX. */
 };
 
@@ -66,7 +68,7 @@ static inline const struct label *path_label(const struct paths *paths, path_id 
 
 static inline bool path_in_plumbing(const struct paths *paths, path_id path)
 {
-	return path_label(paths, path)->layer != LAYER_PROGRAM;
+	return paths->entries[path].own != path;
 }
 
 static inline const char *path_function(const struct paths *paths, path_id path)
@@ -80,6 +82,9 @@ static inline path_id paths_site_of(struct paths *paths, stack_id stack)
 
 	return paths->entries[path].site;
 }
+
+/* The shortest beginning of a stack whose path has `depth` functions or more. */
+stack_id paths_cut_stack(struct paths *paths, stack_id stack, uint32_t depth);
 
 /* The longest path that both begin with. */
 path_id paths_common(const struct paths *paths, path_id a, path_id b);

@@ -17,7 +17,7 @@ static void inquiry_init(struct inquiry *inquiry, struct paths *paths, const str
 	filter_view_init(&inquiry->view, profile, filter ?: &(struct filter){ 0 });
 	index_tasks(inquiry);
 	for (thread_id thread = 0; thread < count; thread++)
-		if (arrlen(inquiry->view.threads[thread].spans))
+		if (arrlen(inquiry->view.threads[thread].spans) && !profile->header.is_imported)
 			inquiry->homes[thread] = home_find(paths, thread);
 }
 
@@ -117,7 +117,7 @@ void findings_init(struct findings *findings, const struct profile *profile,
 	find_stalls(&inquiry);
 	findings->list = take_list(&inquiry);
 	homes_compare(inquiry.paths, inquiry.homes, arrlenu(profile->threads));
-	findings->places = rank_places(&inquiry);
+	findings->places = profile->header.is_imported ? NULL : rank_places(&inquiry);
 	findings->homes = TAKE(inquiry.homes);
 	inquiry_deinit(&inquiry);
 }

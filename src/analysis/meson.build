@@ -13,6 +13,7 @@ sources += files(
   'places.c',
   'plumbing.c',
   'sentences.c',
+  'spots.c',
   'stalls.c',
   'tree.c',
   'visits.c',

@@ -75,9 +75,13 @@ static path_id intern_path(struct paths *paths, path_id caller, label_id label)
 
 	const struct path *above = &paths->entries[caller];
 	path_id id = (path_id)hmlen(paths->entries);
-	struct path path = { key, above->depth + 1, id, id, above->since_lock };
+	enum frame_kind kind = paths->labels[label].kind;
+	bool is_managed = kind == FRAME_JAVA || kind == FRAME_PYTHON || kind == FRAME_JS;
+	struct path path = {
+		key, above->depth + 1, id, id, above->is_managed || is_managed, above->since_lock
+	};
 
-	if (paths->labels[label].layer != LAYER_PROGRAM) {
+	if (paths->labels[label].layer != LAYER_PROGRAM || (above->is_managed && !is_managed)) {
 		path.own = above->own;
 		if (is_below_site(paths, caller, label))
 			path.site = above->site;
@@ -119,6 +123,17 @@ path_id paths_of_stack(struct paths *paths, stack_id stack)
 	if (stack < arrlenu(paths->by_stack) && paths->by_stack[stack])
 		return paths->by_stack[stack];
 	return resolve(paths, stack);
+}
+
+stack_id paths_cut_stack(struct paths *paths, stack_id stack, uint32_t depth)
+{
+	for (stack_id caller; (caller = paths->profile->stacks[stack].key.caller); stack = caller) {
+		path_id path = paths_of_stack(paths, caller);
+
+		if (paths->entries[path].depth < depth)
+			break;
+	}
+	return stack;
 }
 
 path_id paths_common(const struct paths *paths, path_id a, path_id b)

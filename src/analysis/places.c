@@ -4,6 +4,7 @@
 #include "analysis/groups.h"
 #include "analysis/words.h"
 #include "base/containers.h"
+#include "spots.h"
 
 #include <string.h>
 
@@ -23,6 +24,7 @@ struct row_key {
 	uint32_t kind; /* enum wait_kind, or KIND_BUSY. */
 	uint32_t rest; /* enum rest; REST_NONE unless the thread is idle here. */
 	uint32_t title;
+	path_id caller; /* In place of the labels, for CPU time that is summed up. */
 };
 
 struct row {
@@ -52,6 +54,7 @@ struct ranking {
 	/* Where each site's busy samples go. CPU time inside an fsync belongs with the wait for it.
 	 */
 	struct site_row *sites;
+	struct spots spots;
 };
 
 static struct row_key key_of(struct inquiry *inquiry, thread_id thread, struct place place,
@@ -162,31 +165,87 @@ static void row_add(struct row *row, struct inquiry *inquiry, thread_id thread,
 			   0);
 }
 
-/* Adds a thread's busy samples, or its blocked ones. */
-static void add_thread(struct ranking *ranking, thread_id thread, bool busy)
+static void add_blocked_samples(struct ranking *ranking, thread_id thread,
+				const struct visit *visits)
 {
 	struct inquiry *inquiry = ranking->inquiry;
-	struct visit *visits = NULL;
-	uint32_t title = busy ? 0 : title_of(ranking, thread);
-	bool moved = busy || has_moved(inquiry->profile, thread);
+	uint32_t title = title_of(ranking, thread);
+	bool moved = has_moved(inquiry->profile, thread);
 
-	array_for_each(span, inquiry->view.threads[thread].spans)
-		if (state_is_busy(span->place.state) == busy)
-			visits_add(&visits, span->place, span->samples, 0);
-	for (ptrdiff_t i = 0; i < hmlen(visits); i++) {
-		path_id site = paths_site_of(inquiry->paths, visits[i].key.stack);
-		const struct site_row *known = busy ? hmgetp_null(ranking->sites, site) : NULL;
+	for (const struct visit *visit = visits; visit < visits + hmlen(visits); visit++) {
+		path_id site = paths_site_of(inquiry->paths, visit->key.stack);
 		struct row *row =
-			known ? &ranking->rows[known->value]
-			      : row_for(ranking, key_of(inquiry, thread, visits[i].key, title),
-					site);
+			row_for(ranking, key_of(inquiry, thread, visit->key, title), site);
 
-		if (busy ? !known : is_transfer(row))
+		if (is_transfer(row))
 			hmput(ranking->sites, site, row->order);
 		row->place.never_moved = row->place.never_moved && !moved;
-		row_add(row, inquiry, thread, &visits[i]);
+		row_add(row, inquiry, thread, visit);
 	}
-	hmfree(visits);
+}
+
+static void add_busy_samples(struct ranking *ranking, thread_id thread, const struct visit *visits)
+{
+	struct inquiry *inquiry = ranking->inquiry;
+	struct paths *paths = inquiry->paths;
+
+	for (ptrdiff_t i = 0; i < hmlen(visits); i++) {
+		struct visit visit = visits[i];
+		path_id site = paths_site_of(paths, visit.key.stack);
+		const struct site_row *transfer = hmgetp_null(ranking->sites, site);
+		path_id caller = ranking->spots.callers[site];
+		struct row *row;
+
+		if (transfer) {
+			row = &ranking->rows[transfer->value];
+		} else if (caller) {
+			row = row_for(ranking,
+				      (struct row_key){ .kind = KIND_BUSY, .caller = caller },
+				      caller);
+			row->place.in_callees = row->place.in_callees || caller != site;
+			visit.key.stack = row->top_samples
+						  ? row->place.place.stack
+						  : paths_cut_stack(paths, visit.key.stack,
+								    paths->entries[caller].depth);
+		} else {
+			row = row_for(ranking, key_of(inquiry, thread, visit.key, 0), site);
+		}
+		row->place.never_moved = false;
+		row_add(row, inquiry, thread, &visit);
+	}
+}
+
+static void add_samples(struct ranking *ranking, bool busy)
+{
+	const struct profile *view = &ranking->inquiry->view;
+
+	for (thread_id thread = 0; thread < arrlenu(view->threads); thread++) {
+		struct visit *visits = NULL;
+
+		array_for_each(span, view->threads[thread].spans)
+			if (state_is_busy(span->place.state) == busy)
+				visits_add(&visits, span->place, span->samples, 0);
+		if (visits && !profile_header_of(view, thread)->is_imported)
+			(busy ? add_busy_samples : add_blocked_samples)(ranking, thread, visits);
+		hmfree(visits);
+	}
+}
+
+static void find_spots(struct ranking *ranking)
+{
+	struct paths *paths = ranking->inquiry->paths;
+
+	/* Finding the threads' homes has made every path. */
+	spots_init(&ranking->spots, paths);
+	array_for_each(thread, ranking->inquiry->view.threads) {
+		array_for_each(span, thread->spans) {
+			path_id site = paths_site_of(paths, span->place.stack);
+
+			if (state_is_busy(span->place.state) && hmgeti(ranking->sites, site) < 0)
+				spots_add(&ranking->spots, site, span->samples);
+		}
+	}
+	spots_settle(&ranking->spots, paths);
 }
 
 /* A thread is listed again for its busy samples. */
@@ -274,11 +333,9 @@ struct ranked_place *rank_places(struct inquiry *inquiry)
 	struct ranked_place *places = NULL;
 
 	sh_new_arena(ranking.titles);
-	for (int busy = 0; busy < 2; busy++)
-		for (thread_id thread = 0; thread < arrlenu(inquiry->view.threads); thread++)
-			if (arrlen(inquiry->view.threads[thread].spans) &&
-			    !profile_header_of(inquiry->profile, thread)->is_imported)
-				add_thread(&ranking, thread, busy);
+	add_samples(&ranking, false);
+	find_spots(&ranking);
+	add_samples(&ranking, true);
 	for (ptrdiff_t i = 0; i < hmlen(ranking.rows); i++) {
 		struct row *row = &ranking.rows[i];
 
@@ -299,6 +356,7 @@ struct ranked_place *rank_places(struct inquiry *inquiry)
 	}
 	hmfree(ranking.rows);
 	hmfree(ranking.sites);
+	spots_deinit(&ranking.spots);
 	shfree(ranking.titles);
 	return places;
 }

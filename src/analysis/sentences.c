@@ -206,11 +206,12 @@ char *ranked_place_sentence(const struct profile *profile, const struct ranked_p
 	enum { MIN_PERCENT = 20 }; /* Of a place's samples, to be worth a word. */
 	double runnable = 100 * place->runnable_threads / place->average_threads;
 	double busy = 100 * place->running_threads / place->average_threads + runnable;
+	const char *reach = place->in_callees ? " in it and its callees" : "";
 
 	if (state_is_busy(place->place.state))
-		return runnable < MIN_PERCENT
-			       ? xstrdup("on CPU")
-			       : xasprintf("busy, %.0f%% of it waiting for a CPU", runnable);
+		return runnable < MIN_PERCENT ? xasprintf("on CPU%s", reach)
+					      : xasprintf("busy%s, %.0f%% of it waiting for a CPU",
+							  reach, runnable);
 
 	AUTO_FREE char *text = place_text(profile, place->place);
 	AUTO_FREE char *more =

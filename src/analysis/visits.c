@@ -76,14 +76,7 @@ struct place visits_typical(struct paths *paths, const struct visit *visits)
 
 	for (uint64_t shared = parting[depth]; depth > 1 && 2 * shared <= total;)
 		shared += parting[--depth];
-	for (;;) {
-		stack_id caller = paths->profile->stacks[place.stack].key.caller;
-		path_id path = paths_of_stack(paths, caller);
-
-		if (paths->entries[path].depth < depth)
-			break;
-		place.stack = caller;
-	}
+	place.stack = paths_cut_stack(paths, place.stack, depth);
 	return 2 * busy > total ? (struct place){ place.stack, 0, STATE_RUNNING } : place;
 }
 

@@ -67,6 +67,25 @@ TEST(places_are_ranked_by_threads_not_by_shares)
 					     "fsync\n           8 x writer-*: fsync\n");
 }
 
+TEST(cpu_time_that_is_spread_thin_is_summed_into_callers)
+{
+	struct profile profile;
+
+	profile_init(&profile);
+
+	thread_id thread = made_thread(&profile, 1, 1, "cc");
+	for (int i = 0; i < 50; i++) {
+		made_stay(&profile, thread, made_busy(&profile, text("main;optimise;pass_%d", i)),
+			  7);
+		made_stay(&profile, thread, made_busy(&profile, text("main;parse;rule_%d;hash", i)),
+			  3);
+	}
+	assert_contains(screen_of(&profile), "   0.70  main > optimise\n"
+					     "           cc (1): on CPU in it and its callees\n"
+					     "   0.30  hash\n"
+					     "           cc (1): on CPU\n");
+}
+
 TEST(a_contended_lock_shows_what_its_holder_did_meanwhile)
 {
 	struct profile profile;
@@ -139,6 +158,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_heading_is_ready_for_a_ticket),
 		cmocka_unit_test(places_are_ranked_by_threads_not_by_shares),
+		cmocka_unit_test(cpu_time_that_is_spread_thin_is_summed_into_callers),
 		cmocka_unit_test(a_contended_lock_shows_what_its_holder_did_meanwhile),
 		cmocka_unit_test(a_wait_far_deeper_than_its_peers_is_not_idleness),
 		cmocka_unit_test(the_odd_idle_process_stays_on_a_crowded_screen),
