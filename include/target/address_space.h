@@ -41,8 +41,8 @@ void address_space_destroy(struct address_space *space);
 bool address_space_locate(struct address_space *space, uint64_t address, struct location *location);
 
 /*
- * Whether each binary that was located since the last call is still where it was found. If not,
- * the mappings are read again, and whatever was made of those locations must be dropped.
+ * Whether each binary that was located since the last call is sure to have been there throughout.
+ * If not, whatever was made of those locations must be dropped, and may be sampled again at once.
  */
 bool address_space_confirm(struct address_space *space);
 
@@ -51,3 +51,6 @@ uint64_t address_space_generation(const struct address_space *space);
 
 /* The mappings as last read, in order of address. They last as long as a location's. */
 const struct mapping *address_space_mappings(const struct address_space *space, size_t *count);
+
+/* The one of those that holds an address, or NULL. Unlike locating, it never looks at the process. */
+const struct mapping *address_space_mapping_at(const struct address_space *space, uint64_t address);

@@ -13,8 +13,11 @@
 /* Checking this much takes some seconds. A sparse file could ask for hours. */
 #define MAX_CRC_SIZE (UINT64_C(4) << 30)
 
-/* The symbols of Fedora's largest packages come to some tens of megabytes. */
-enum { MAX_EMBEDDED_SIZE = 128 * 1024 * 1024 };
+/* Symbols shrink about ten times, and long C++ names some tens of times. */
+enum { MAX_EMBEDDED_INFLATION = 100 };
+
+/* The dictionary of `xz -9`, and a little. Only the part that is written costs memory. */
+#define XZ_MEMORY_LIMIT (UINT64_C(66) << 20)
 
 void debug_query_read_link(struct debug_query *query, const struct image *image)
 {
@@ -45,7 +48,7 @@ static struct image *open_checked(const struct debug_query *query, const struct 
 				  const char *path)
 {
 	AUTO_CLOSE int fd = root ? root_open_file(root, path) : regular_file_open(AT_FDCWD, path);
-	struct image *image = fd < 0 ? NULL : image_from_file(fd);
+	struct image *image = fd < 0 ? NULL : image_from_file(fd, 0);
 
 	if (!image || belongs(image, query))
 		return image;
@@ -175,20 +178,20 @@ struct image *debug_file_find_shared(const struct debug_search *search,
 	return debug_file_find(search, &shared);
 }
 
-struct image *debug_file_embedded(const struct image *image)
+struct image *debug_file_embedded(const struct image *image, size_t max_size)
 {
 	const struct section *section = image_section(image, ".gnu_debugdata");
 
 	if (!section)
 		return NULL;
 
-	/* Only the pages that are written cost memory. */
-	AUTO_FREE uint8_t *bytes = xmalloc(MAX_EMBEDDED_SIZE);
-	uint64_t memory_limit = MAX_EMBEDDED_SIZE;
+	size_t room = MIN(max_size, MAX_EMBEDDED_INFLATION * section->bytes.size);
+	AUTO_FREE uint8_t *bytes = malloc(room);
+	uint64_t memory_limit = XZ_MEMORY_LIMIT;
 	size_t consumed = 0, size = 0;
-	if (lzma_stream_buffer_decode(&memory_limit, 0, NULL, section->bytes.data, &consumed,
-				      section->bytes.size, bytes, &size,
-				      MAX_EMBEDDED_SIZE) != LZMA_OK)
+	if (!bytes ||
+	    lzma_stream_buffer_decode(&memory_limit, 0, NULL, section->bytes.data, &consumed,
+				      section->bytes.size, bytes, &size, room) != LZMA_OK)
 		return NULL;
 	return image_from_bytes(bytes, size);
 }

@@ -30,4 +30,4 @@ bool debug_file_shared_id(const struct image *image, char build_id[2 * BUILD_ID_
 struct image *debug_file_open(const char *path, const char *build_id);
 
 /* The symbols in .gnu_debugdata (MiniDebugInfo); NULL if there are none. */
-struct image *debug_file_embedded(const struct image *image);
+struct image *debug_file_embedded(const struct image *image, size_t max_size);

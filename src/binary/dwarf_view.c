@@ -9,7 +9,7 @@
 enum {
 	/* DWARF shrinks about five times, and its most regular tables some tens of times. */
 	MAX_INFLATION = 64,
-	ALWAYS_INFLATED_SIZE = 16 * 1024 * 1024,
+	ALWAYS_INFLATED_SIZE = 1024 * 1024,
 	COMPRESSION_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack. */
 };
 

@@ -10,13 +10,6 @@
 #include <sys/stat.h>
 
 enum {
-	/*
-	 * A file up to this size is copied rather than mapped, so that a plug-in keeps its names
-	 * when its next version is written over it.
-	 */
-	MAX_COPIED_FILE = 512 * 1024,
-	/* Above the largest browsers and databases. */
-	MAX_MEMORY_IMAGE = 512 * 1024 * 1024,
 	/* A file ends with its section headers, and the last of its names. */
 	TAIL_SIZE = 16 * 1024,
 	/* Linkers make about 40, and one for each library needed. */
@@ -139,7 +132,7 @@ static struct image *image_create(uint8_t *bytes, size_t size)
 	return image;
 }
 
-struct image *image_from_file(int fd)
+struct image *image_from_file(int fd, size_t max_copied)
 {
 	struct stat status;
 
@@ -152,7 +145,7 @@ struct image *image_from_file(int fd)
 		return NULL;
 
 	/* Private and writable, since section headers are edited in place. */
-	bool filled = size <= MAX_COPIED_FILE
+	bool filled = size <= max_copied
 			      ? pread(fd, bytes, size, 0) == status.st_size
 			      : mmap(bytes, size, PROT_READ | PROT_WRITE,
 				     MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, 0) != MAP_FAILED;
@@ -170,13 +163,13 @@ struct image *image_from_bytes(const void *bytes, size_t size)
 }
 
 struct image *image_from_memory(struct memory *memory, const struct elf_layout *layout,
-				uint64_t bias)
+				uint64_t bias, size_t max_size)
 {
 	uint64_t size = ELF_HEAD_SIZE, total = 0;
 
 	array_for_each(load, layout->loads) {
 		total += load->file_size;
-		if (MAX(load->file_offset, MAX(load->file_size, total)) > MAX_MEMORY_IMAGE)
+		if (MAX(load->file_offset, MAX(load->file_size, total)) > max_size)
 			return NULL;
 		size = MAX(size, load->file_offset + load->file_size);
 	}

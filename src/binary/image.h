@@ -29,11 +29,14 @@ struct image {
  */
 void image_prepare_process(void);
 
-/* Each returns NULL unless it is given an ELF image. */
-struct image *image_from_file(int fd);
+/*
+ * Each returns NULL unless it is given an ELF image. A file is mapped, unless its size is at most
+ * `max_copied`.
+ */
+struct image *image_from_file(int fd, size_t max_copied);
 struct image *image_from_bytes(const void *bytes, size_t size);
 struct image *image_from_memory(struct memory *memory, const struct elf_layout *layout,
-				uint64_t bias);
+				uint64_t bias, size_t max_size);
 void image_destroy(struct image *image);
 
 /* False once the file has been cut short or written over. */

@@ -20,6 +20,7 @@ struct binary_set {
 	struct binary_entry *by_key; /* An stb_ds map. */
 	struct binary **by_id;	     /* An stb_ds vector, with gaps. */
 	struct debuginfod debuginfod;
+	size_t copy_budget; /* What is left for images that no mapped file stands behind. */
 };
 
 enum { TABLE_DYNAMIC, TABLE_FULL, TABLE_DEBUG, TABLE_EMBEDDED, TABLE_COUNT };
@@ -56,6 +57,9 @@ static inline bool first_try(bool *tried)
 	*tried = true;
 	return first;
 }
+
+/* Takes a copied image, or NULL, out of the budget, and returns it. */
+struct image *binary_set_charge(struct binary_set *set, struct image *image);
 
 /* The range of call frame information around an address. */
 bool binary_cfi_range(struct binary *binary, uint64_t file_vaddr, struct range *range);

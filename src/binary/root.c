@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -88,6 +89,8 @@ static enum walk descend(int *fd, char path[PATH_MAX])
 			link[length] = '\0';
 			return rewrite(path, link[0] == '/' ? 0 : at, end, link);
 		}
+		if (errno != EINVAL)
+			return WALK_FAILED;
 
 		AUTO_CLOSE int directory = *fd;
 		*fd = openat(directory, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);

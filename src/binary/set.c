@@ -4,12 +4,26 @@
 #include "dwarf_lines.h"
 #include "internal.h"
 
+enum {
+	/* Each takes some of the 65,530 mappings that a process may have. A desktop runs 1,000. */
+	MAX_BINARIES = 8192,
+	/* For all copies together. The largest browser or database fits. */
+	COPY_BUDGET = 512 * 1024 * 1024,
+	/*
+	 * A file up to this size is copied rather than mapped, so that a plug-in keeps its names
+	 * when its next version is written over it; but only out of the budget's first part.
+	 */
+	MAX_COPIED_FILE = 512 * 1024,
+	FILE_COPY_BUDGET = 64 * 1024 * 1024,
+};
+
 struct binary_set *binary_set_create(struct profile *profile, const struct debug_search *search)
 {
 	struct binary_set *set = XCNEW(struct binary_set);
 
 	image_prepare_process();
 	set->profile = profile;
+	set->copy_budget = COPY_BUDGET;
 	if (search)
 		set->search = *search;
 	set->debuginfod = (struct debuginfod){ profile, set->search.debuginfod };
@@ -58,6 +72,21 @@ struct binary *binary_set_find(struct binary_set *set, struct binary_key key)
 struct binary *binary_set_get(const struct binary_set *set, binary_id id)
 {
 	return id < arrlenu(set->by_id) ? set->by_id[id] : NULL;
+}
+
+struct image *binary_set_charge(struct binary_set *set, struct image *image)
+{
+	if (image)
+		set->copy_budget -= MIN(set->copy_budget, image->bytes.size);
+	return image;
+}
+
+static bool has_room(struct binary_set *set)
+{
+	if (hmlen(set->by_key) >= MAX_BINARIES)
+		profile_note(set->profile, "binaries after the first %d were not read",
+			     MAX_BINARIES);
+	return hmlen(set->by_key) < MAX_BINARIES;
 }
 
 static void attach_debug_file(struct binary *binary, struct image *debug)
@@ -116,11 +145,16 @@ struct binary *binary_set_add_file(struct binary_set *set, const struct binary_o
 {
 	const char *build_id = origin->layout->build_id;
 	bool by_build_id = match == MATCH_BUILD_ID && build_id[0];
-	struct image *image =
-		by_build_id || starts_with_head(fd, origin) ? image_from_file(fd) : NULL;
+	size_t max_copied = COPY_BUDGET - set->copy_budget < FILE_COPY_BUDGET ? MAX_COPIED_FILE : 0;
 
+	if (!has_room(set) || (!by_build_id && !starts_with_head(fd, origin)))
+		return NULL;
+
+	struct image *image = image_from_file(fd, max_copied);
 	if (image && (!by_build_id || strcmp(image->layout.build_id, build_id) == 0))
-		return add_image(set, origin, image);
+		return add_image(set, origin,
+				 image->bytes.size <= max_copied ? binary_set_charge(set, image)
+								 : image);
 	image_destroy(image);
 	return NULL;
 }
@@ -128,9 +162,11 @@ struct binary *binary_set_add_file(struct binary_set *set, const struct binary_o
 struct binary *binary_set_add_memory(struct binary_set *set, const struct binary_origin *origin,
 				     struct memory *memory, uint64_t bias)
 {
-	struct image *image = image_from_memory(memory, origin->layout, bias);
+	struct image *image =
+		has_room(set) ? image_from_memory(memory, origin->layout, bias, set->copy_budget)
+			      : NULL;
 
-	return image ? add_image(set, origin, image) : NULL;
+	return image ? add_image(set, origin, binary_set_charge(set, image)) : NULL;
 }
 
 struct binary *binary_set_add_recorded(struct binary_set *set, binary_id id)
@@ -170,7 +206,7 @@ void binary_fetch_shared_file(struct binary *binary)
 
 bool elf_layout_read_file(struct elf_layout *layout, int fd)
 {
-	struct image *image = image_from_file(fd);
+	struct image *image = image_from_file(fd, 0);
 	bool parsed = image && elf_layout_parse(layout, image->bytes.data, image->bytes.size);
 
 	image_destroy(image);

@@ -7,7 +7,8 @@ static struct symbol_table *all_tables(struct binary *binary)
 {
 	if (first_try(&binary->tried.embedded) && !binary->tables[TABLE_FULL].count &&
 	    !binary->tables[TABLE_DEBUG].count) {
-		binary->embedded = debug_file_embedded(binary->image);
+		binary->embedded = binary_set_charge(
+			binary->set, debug_file_embedded(binary->image, binary->set->copy_budget));
 		if (binary->embedded)
 			binary->tables[TABLE_EMBEDDED] = symbol_table_full(binary->embedded);
 	}

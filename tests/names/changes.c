@@ -54,7 +54,7 @@ static frame_id sample(struct watch *watch)
 {
 	struct location location;
 
-	for (int tries = 0; tries < 2; tries++) {
+	for (int tries = 0; tries < 3; tries++) {
 		address_space_locate(watch->space, watch->work, &location);
 		if (address_space_confirm(watch->space) && location.binary)
 			return profile_intern_address(&watch->study->profile,
@@ -206,6 +206,21 @@ TEST(samples_keep_their_names_across_dlclose_and_exec)
 	assert_stack(folded, "main plugin_run third_work");
 }
 
+TEST(rapid_swaps_never_mix_names)
+{
+	run_ok("for w in first other; do " PLUGIN_CC
+	       " -DWORK_MS=1 -DWORK=${w}_work -o $w.so; done");
+
+	struct child target = target_start("exec \"$TARGETS\"/swapper ./first.so ./other.so");
+	char *folded = run_ok("\"$WALLPROF\" -n 1000 -s 1 -f folded %d", target.pid);
+
+	assert_stack(folded, "use_first first_work");
+	assert_stack(folded, "use_other other_work");
+	assert_no_stack(folded, "use_first other_work");
+	assert_no_stack(folded, "use_other first_work");
+	child_kill(&target);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -217,6 +232,7 @@ int main(void)
 		cmocka_unit_test(device_or_unloaded_elf_file_is_no_binary),
 		cmocka_unit_test(processes_share_a_binary),
 		cmocka_unit_test(samples_keep_their_names_across_dlclose_and_exec),
+		cmocka_unit_test(rapid_swaps_never_mix_names),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

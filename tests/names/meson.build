@@ -9,5 +9,5 @@ tests = [
   'symbols',
   'untrusted',
 ]
-targets = ['host']
+targets = ['host', 'swapper']
 helpers = files('common.c')

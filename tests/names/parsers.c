@@ -157,7 +157,7 @@ TEST(damaged_go_table)
 	run_ok("GOCACHE=\"$TARGETS\"/go-cache go build -o go " OWN_SOURCE("inlined.go"));
 
 	AUTO_CLOSE int fd = open("go", O_RDONLY | O_CLOEXEC);
-	struct image *image = image_from_file(fd);
+	struct image *image = image_from_file(fd, 0);
 	struct bytes bytes = image_section(image, ".gopclntab")->bytes;
 	GElf_Shdr code = image_section(image, ".text")->header;
 	AUTO_ARRAY struct source_line *lines = NULL;

@@ -1,20 +1,12 @@
 #include "target/address_space.h"
 
 #include "base/containers.h"
-#include "mapped_file.h"
-#include "module.h"
 #include "refresh.h"
 #include "target/target.h"
+#include "witness.h"
 
-#include <string.h>
-#include <sys/uio.h>
-
-enum {
-	/* A module has about five mappings, and more where it changed some pages' protection. */
-	MAX_MODULE_MAPPINGS = 64,
-	/* As many heads as most rounds need, in a buffer that fits on the stack. */
-	HEADS_PER_READ = 16,
-};
+/* A module has about five mappings, and more where it changed some pages' protection. */
+enum { MAX_MODULE_MAPPINGS = 64 };
 
 /* What is known of one mapping. */
 struct slot {
@@ -29,6 +21,7 @@ struct view {
 	struct maps maps;
 	struct slot *slots;	 /* One for each mapping. */
 	struct module **modules; /* An stb_ds vector. */
+	bool is_settled;	 /* A second reading was the same. */
 };
 
 struct address_space {
@@ -36,7 +29,7 @@ struct address_space {
 	struct binary_set *binaries;
 	struct view view;
 	struct view *retired; /* An stb_ds vector of those replaced since the last confirmation. */
-	struct module **used; /* An stb_ds vector of those located since then. */
+	struct witness witness;
 	struct refresh refresh;
 	uint64_t generation;
 };
@@ -57,9 +50,21 @@ static void view_deinit(struct view *view)
 
 static void replace_view(struct address_space *space, struct maps maps)
 {
-	arrput(space->retired, space->view);
-	space->view = (struct view){ maps, XCNEWVEC(struct slot, arrlenu(maps.mappings)), NULL };
+	if (space->generation)
+		arrput(space->retired, space->view);
+	space->view = (struct view){ .maps = maps,
+				     .slots = XCNEWVEC(struct slot, arrlenu(maps.mappings)) };
 	space->generation++;
+}
+
+/* A library that was away when we looked for its header may be back in the same place. */
+static void settle(struct view *view)
+{
+	for (size_t i = 0; i < arrlenu(view->maps.mappings); i++) {
+		view->slots[i].knows_starts = view->slots[i].starts;
+		view->slots[i].knows_owner = view->slots[i].owner;
+	}
+	view->is_settled = true;
 }
 
 /* With `forget`, modules are looked at anew even if the mappings read the same. */
@@ -67,10 +72,12 @@ static void read_mappings(struct address_space *space, bool forget)
 {
 	struct maps maps = refresh_read(&space->refresh, space->target->proc_fd, &space->view.maps);
 
-	if (arrlen(maps.mappings) && (forget || !maps_equal(&maps, &space->view.maps)))
+	if (arrlen(maps.mappings) && (forget || !maps_equal(&maps, &space->view.maps))) {
 		replace_view(space, maps);
-	else
+	} else {
 		maps_deinit(&maps);
+		settle(&space->view);
+	}
 }
 
 static struct address_space *space_create(struct target *target, struct binary_set *binaries)
@@ -112,7 +119,7 @@ void address_space_destroy(struct address_space *space)
 		return;
 	release_retired(space);
 	arrfree(space->retired);
-	arrfree(space->used);
+	witness_deinit(&space->witness);
 	view_deinit(&space->view);
 	free(space);
 }
@@ -173,7 +180,7 @@ static void find_owner(struct address_space *space, size_t index)
 			return;
 		}
 	}
-	if (mapping->executable && !mapping->shared && mapping_has_file(mapping))
+	if (mapping_is_file_code(mapping))
 		find_original(space, mapping, slot);
 }
 
@@ -201,9 +208,7 @@ static bool resolve(struct address_space *space, uint64_t address, bool maps_are
 	if (!module->binary)
 		return module->is_open;
 
-	if (!module->is_used)
-		arrput(space->used, module);
-	module->is_used = true;
+	witness_add(&space->witness, module);
 	location->binary = module->binary;
 	location->file_vaddr = file_vaddr;
 	return true;
@@ -218,7 +223,10 @@ static bool doubts(struct address_space *space, uint64_t address, const struct m
 	/* Most garbage is still nowhere, which one read shows. */
 	if (was_void && !memory_read(&space->target->memory, address, &byte, 1))
 		return false;
-	return refresh_is_due(&space->refresh, space->target->proc_fd, was_void);
+
+	/* A library may have been caught half loaded. */
+	bool is_stale = was_void || (mapping_is_file_code(mapping) && !space->view.is_settled);
+	return refresh_is_due(&space->refresh, space->target->proc_fd, is_stale);
 }
 
 bool address_space_locate(struct address_space *space, uint64_t address, struct location *location)
@@ -231,54 +239,23 @@ bool address_space_locate(struct address_space *space, uint64_t address, struct 
 	return location->mapping;
 }
 
-static bool heads_are_in_place(struct target *target, struct module *const *modules, size_t count)
-{
-	uint8_t heads[HEADS_PER_READ * ELF_HEAD_SIZE];
-	struct iovec remote[HEADS_PER_READ], local = { heads, 0 };
-
-	for (size_t i = 0; i < count; i++) {
-		remote[i] = (struct iovec){ (void *)modules[i]->head_address,
-					    modules[i]->layout.identity_size };
-		local.iov_len += remote[i].iov_len;
-	}
-	/* Where a sandbox refuses the call, the target's own reader has another way. */
-	bool is_read = process_vm_readv(target->reader_tid, &local, 1, remote, count, 0) ==
-		       (ssize_t)local.iov_len;
-	for (size_t i = 0, at = 0; i < count; at += remote[i++].iov_len)
-		if ((!is_read && !memory_read(&target->memory, modules[i]->head_address, heads + at,
-					      remote[i].iov_len)) ||
-		    memcmp(heads + at, modules[i]->head, remote[i].iov_len) != 0)
-			return false;
-	return true;
-}
-
-static bool used_are_in_place(const struct address_space *space)
-{
-	size_t count = arrlenu(space->used);
-
-	for (size_t i = 0; i < count; i += HEADS_PER_READ)
-		if (!heads_are_in_place(space->target, space->used + i,
-					MIN(count - i, HEADS_PER_READ)))
-			return false;
-	array_for_each(module, space->used)
-		if (module_needs_stamp(*module, space->target) &&
-		    mapped_file_stamp(space->target, (*module)->file) != (*module)->stamp)
-			return false;
-	return true;
-}
-
 bool address_space_confirm(struct address_space *space)
 {
-	bool confirmed = !is_live(space) || used_are_in_place(space);
+	const struct maps *earlier = arrlen(space->retired) ? &space->retired[0].maps : NULL;
+	enum verdict verdict = is_live(space)
+				       ? witness_judge(&space->witness, space->target, earlier)
+				       : VERDICT_HELD;
 
-	array_for_each(module, space->used)
-		(*module)->is_used = false;
-	array_clear(space->used);
-	if (!confirmed)
+	if (verdict == VERDICT_GONE)
 		read_mappings(space, true);
 	release_retired(space);
 	space->refresh.looked_ns = 0;
-	return confirmed;
+	return verdict == VERDICT_HELD;
+}
+
+const struct mapping *address_space_mapping_at(const struct address_space *space, uint64_t address)
+{
+	return maps_find(&space->view.maps, address);
 }
 
 uint64_t address_space_generation(const struct address_space *space)

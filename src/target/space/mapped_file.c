@@ -56,12 +56,14 @@ static bool is_spelled(const char *path, const char *spelling)
 	return !*spelling;
 }
 
-bool mapped_file_is_current(const struct target *target, const struct mapping *mapping)
+enum presence mapped_file_presence(const struct target *target, const struct mapping *mapping)
 {
 	char path[PATH_MAX];
 
 	read_link(target->proc_fd, map_files_link(mapping).text, path);
-	return is_spelled(path, mapping->path);
+	if (!path[0])
+		return PRESENCE_UNKNOWN;
+	return is_spelled(path, mapping->path) ? PRESENCE_SAME : PRESENCE_OTHER;
 }
 
 /* The path with its newlines, and " (deleted)" if the kernel added that. */
@@ -157,12 +159,12 @@ static bool has_inode(int fd, const struct mapping *mapping)
 	       maps_the_same(fd, mapping);
 }
 
-/* Closes the descriptor. `is_certain` if the kernel gave it out for this mapping. */
-static bool offer_file(const struct offer *offer, int opened, bool is_certain)
+/* Closes the descriptor. Even what map_files gives is checked: the mapping may be gone by now. */
+static bool offer_file(const struct offer *offer, int opened)
 {
 	AUTO_CLOSE int fd = opened;
 
-	return fd >= 0 && (is_certain || offer->is_core || has_inode(fd, offer->mapping)) &&
+	return fd >= 0 && (offer->is_core || has_inode(fd, offer->mapping)) &&
 	       offer->use(fd, offer->context);
 }
 
@@ -173,7 +175,7 @@ static bool offer_link(const struct offer *offer, int dir_fd, const char *name)
 
 	read_link(dir_fd, name, path);
 	return is_spelled(path, offer->mapping->path) &&
-	       offer_file(offer, regular_file_open(dir_fd, name), false);
+	       offer_file(offer, regular_file_open(dir_fd, name));
 }
 
 /* A memfd, or a deleted file, may still be open in the target. */
@@ -199,11 +201,11 @@ bool mapped_file_open(const struct target *target, const struct mapping *mapping
 	AUTO_FREE char *path = true_path(target, mapping);
 	int proc_fd = target->proc_fd;
 
-	if (offer_file(&offer, regular_file_open(proc_fd, map_files_link(mapping).text), true) ||
+	if (offer_file(&offer, regular_file_open(proc_fd, map_files_link(mapping).text)) ||
 	    offer_link(&offer, proc_fd, "exe") ||
-	    offer_file(&offer, root_open_file(root, root_inner_path(root, path)), false) ||
+	    offer_file(&offer, root_open_file(root, root_inner_path(root, path))) ||
 	    /* What it loaded before it changed its root. */
-	    offer_file(&offer, regular_file_open(AT_FDCWD, path), false))
+	    offer_file(&offer, regular_file_open(AT_FDCWD, path)))
 		return true;
 
 	char *suffix = deleted_suffix(path);
@@ -213,5 +215,5 @@ bool mapped_file_open(const struct target *target, const struct mapping *mapping
 		return offer_descriptors(&offer, proc_fd);
 	/* For a core file, the same build may have been installed again. */
 	*suffix = '\0';
-	return offer_file(&offer, regular_file_open(AT_FDCWD, path), false);
+	return offer_file(&offer, regular_file_open(AT_FDCWD, path));
 }

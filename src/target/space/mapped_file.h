@@ -4,8 +4,14 @@
 #include "binary/loader.h"
 #include "target/address_space.h"
 
-/* Whether the kernel vouches that a file of that name is still mapped just there. */
-bool mapped_file_is_current(const struct target *target, const struct mapping *mapping);
+enum presence {
+	PRESENCE_SAME,
+	PRESENCE_OTHER,
+	PRESENCE_UNKNOWN, /* No file is mapped just there, or the kernel will not say. */
+};
+
+/* Whether the file that is at the mapping's addresses now has its name. */
+enum presence mapped_file_presence(const struct target *target, const struct mapping *mapping);
 
 /* A number that changes when the mapping's file is swapped for another, or is written to. */
 uint64_t mapped_file_stamp(const struct target *target, const struct mapping *mapping);

@@ -149,8 +149,7 @@ bool maps_equal(const struct maps *a, const struct maps *b)
 bool maps_gained_code(const struct maps *older, const struct maps *newer)
 {
 	array_for_each(mapping, newer->mappings) {
-		/* Shared ones are how some JIT compilers see their code twice. */
-		if (!mapping->executable || mapping->shared || !mapping_has_file(mapping))
+		if (!mapping_is_file_code(mapping))
 			continue;
 
 		const struct mapping *before = maps_find(older, mapping->start);

@@ -30,4 +30,10 @@ static inline bool mapping_has_file(const struct mapping *mapping)
 	return mapping->path[0] == '/';
 }
 
+/* Shared ones are left out: they are how some JIT compilers see their code twice. */
+static inline bool mapping_is_file_code(const struct mapping *mapping)
+{
+	return mapping->executable && !mapping->shared && mapping_has_file(mapping);
+}
+
 bool mapping_same_file(const struct mapping *a, const struct mapping *b);

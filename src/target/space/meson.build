@@ -1,1 +1,8 @@
-sources += files('address_space.c', 'mapped_file.c', 'maps.c', 'module.c', 'refresh.c')
+sources += files(
+  'address_space.c',
+  'mapped_file.c',
+  'maps.c',
+  'module.c',
+  'refresh.c',
+  'witness.c',
+)

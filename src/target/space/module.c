@@ -189,7 +189,9 @@ void module_open(struct module *module, struct target *target, struct binary_set
 
 	if (mapping_has_file(file)) {
 		key.stamp = module->stamp = mapped_file_stamp(target, file);
-		if (!maps_are_fresh && !mapped_file_is_current(target, file))
+
+		enum presence presence = mapped_file_presence(target, file);
+		if (presence == PRESENCE_OTHER || (presence == PRESENCE_UNKNOWN && !maps_are_fresh))
 			return;
 	}
 	module->binary = binary_set_find(binaries, key);

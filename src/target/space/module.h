@@ -32,8 +32,8 @@ bool module_overlaps(const struct module *module, uint64_t start, uint64_t end);
 bool module_needs_stamp(const struct module *module, const struct target *target);
 
 /*
- * Finds or makes its binary. Unless `maps_are_fresh`, it stays closed where the mappings that it
- * was read from may be out of date.
+ * Finds or makes its binary. It stays closed if the mappings that it was read from are out of date,
+ * or may be and are not `maps_are_fresh`.
  */
 void module_open(struct module *module, struct target *target, struct binary_set *binaries,
 		 bool maps_are_fresh);
