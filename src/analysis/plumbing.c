@@ -60,6 +60,8 @@ static bool is_java_library(const char *name)
 {
 	static const char *const prefixes[] = {
 		"java.util.concurrent.locks.",
+		"java.util.concurrent.ForkJoinPool.unmanagedBlock",
+		"java.util.concurrent.ForkJoinPool.managedBlock",
 		"java.lang.Thread.",
 		"java.lang.Object.",
 		"java.io.",

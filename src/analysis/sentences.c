@@ -206,7 +206,7 @@ char *ranked_place_sentence(const struct profile *profile, const struct ranked_p
 	enum { MIN_PERCENT = 20 }; /* Of a place's samples, to be worth a word. */
 	double runnable = 100 * place->runnable_threads / place->average_threads;
 	double busy = 100 * place->running_threads / place->average_threads + runnable;
-	const char *reach = place->in_callees ? " in it and its callees" : "";
+	const char *reach = place->in_callees ? ", with its callees" : "";
 
 	if (state_is_busy(place->place.state))
 		return runnable < MIN_PERCENT ? xasprintf("on CPU%s", reach)

@@ -81,7 +81,7 @@ TEST(cpu_time_that_is_spread_thin_is_summed_into_callers)
 			  3);
 	}
 	assert_contains(screen_of(&profile), "   0.70  main > optimise\n"
-					     "           cc (1): on CPU in it and its callees\n"
+					     "           cc (1): on CPU, with its callees\n"
 					     "   0.30  hash\n"
 					     "           cc (1): on CPU\n");
 }

@@ -53,10 +53,14 @@ static size_t write_row(const struct table *table, const struct ranked_place *pl
 	return lines;
 }
 
-/* Descriptors tell something of an idle thread. The address of its queue does not. */
-static bool names_descriptors(const struct wait *wait)
+/* A socket, file or child tells something of an idle thread. Its queue or wake-up pipe does not. */
+static bool is_worth_a_line(const struct profile *profile, const struct wait *wait)
 {
-	return wait->object && wait->kind >= WAIT_FILE && wait->kind <= WAIT_CHILD;
+	const char *object = profile_string(profile, wait->object);
+
+	if (wait->kind == WAIT_POLL)
+		return strstr(object, "tcp") || strstr(object, "udp") || strchr(object, '/');
+	return *object && wait->kind >= WAIT_FILE && wait->kind <= WAIT_CHILD;
 }
 
 static size_t write_idle_row(const struct table *table, const struct ranked_place *place)
@@ -69,7 +73,7 @@ static size_t write_idle_row(const struct table *table, const struct ranked_plac
 	AUTO_FREE char *where = ranked_place_where(table->paths, place, table->room - used);
 	size_t lines = page_prose(table->page, TONE_PLAIN, head, "%s in %s%s", who, where, still);
 
-	if (!names_descriptors(profile_wait(profile, place->place.wait)))
+	if (!is_worth_a_line(profile, profile_wait(profile, place->place.wait)))
 		return lines;
 
 	/* The thread's tree has the whole list. */
