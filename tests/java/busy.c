@@ -19,11 +19,12 @@ static void assert_share(const char *folded, long samples, long percent)
 		FAIL("only %ld of %ld samples in:\n%.20000s", samples, all, folded);
 }
 
-/* Whoever calls these in Busy.java must be the frame just above. */
+/* No sample may show one of these without its callers, unless it says that some are missing. */
 static void assert_true_callers(const char *folded)
 {
 	static const char *const calls[][2] = {
 		{ "Busy.calls", "Busy.fibonacci" },
+		{ "Busy.calls Busy.dispatch", "Busy$Nested.applyAsInt" },
 		{ "Busy.exceptions", "Busy.fail" },
 		{ "Busy.mix", "Busy.allocation" },
 		{ "Busy.mix", "Busy.intrinsics" },
@@ -57,6 +58,12 @@ static void so_is_one_in_the_interpreter(void **state)
 	assert_complete(jdk_of(state), "-Xint Busy mix 1");
 }
 
+static void so_is_one_between_compiled_and_interpreted_code(void **state)
+{
+	assert_complete(jdk_of(state), "-XX:TieredStopAtLevel=1 -XX:CompileCommand=quiet "
+				       "'-XX:CompileCommand=exclude,Busy$Nested::*' Busy mix 100");
+}
+
 static void an_inlined_loop_is_named(void **state)
 {
 	char *folded = sample(jdk_of(state),
@@ -88,6 +95,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		ON_EACH_JDK(a_busy_thread_is_complete_and_named),
 		ON_EACH_JDK(so_is_one_in_the_interpreter),
+		ON_JDK(so_is_one_between_compiled_and_interpreted_code, 17),
 		ON_EACH_JDK(an_inlined_loop_is_named),
 		ON_JDK(a_virtual_thread_shows_on_its_carrier, 21),
 		ON_JDK(a_virtual_thread_shows_on_its_carrier, 25),

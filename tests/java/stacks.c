@@ -58,7 +58,7 @@ static char *dump_native(struct jdk jdk, const char *cflags)
 	       "\"$SOURCE/tests/java/targets/native.c\"",
 	       cflags);
 
-	struct child java = java_start_blocked(jdk, "Native $PWD/native.so");
+	struct child java = java_start_blocked(jdk, "Native $PWD/native.so 2>warnings");
 	char *folded = run_ok("$WALLPROF dump -f folded --thread caller %d", java.pid);
 
 	child_kill(&java);
@@ -102,11 +102,9 @@ static void a_container_is_read_alike(void **state)
 
 static void a_jvm_is_followed_from_its_start(void **state)
 {
-	char *folded =
-		run_ok("$WALLPROF -s 1 -f folded -- '%s/java' -XX:-UsePerfData -cp . Blocked",
-		       jdk_of(state).bin);
-
-	assert_stack(folded, "Blocked.main");
+	run_ok("$WALLPROF -s 1 -o stacks.folded -- '%s/java' -XX:-UsePerfData -cp . Blocked",
+	       jdk_of(state).bin);
+	assert_stack(run_ok("cat stacks.folded"), "Blocked.main");
 }
 
 static void an_unknown_version_gets_native_frames_and_a_note(void **state)

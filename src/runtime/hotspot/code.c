@@ -90,16 +90,24 @@ static uint64_t find_address(const struct vm *vm, uint64_t pc)
 
 static enum blob_kind read_kind(const struct vm *vm, uint64_t address)
 {
+	static const struct {
+		const char *name;
+		enum blob_kind kind;
+	} kinds[] = {
+		{ "nmethod", BLOB_COMPILED },
+		{ "native nmethod", BLOB_NATIVE_WRAPPER },
+		{ "Interpreter", BLOB_INTERPRETER },
+		{ "I2C/C2I adapters", BLOB_ADAPTER },
+		{ "DeoptimizationBlob", BLOB_DEOPTIMISER },
+		{ "UncommonTrapBlob", BLOB_DEOPTIMISER },
+	};
 	char name[32];
 
 	vm_c_string(vm, vm_get(vm, address, vm->layout.blob_name), name, sizeof name);
-	if (!strcmp(name, "nmethod"))
-		return BLOB_COMPILED;
-	if (!strcmp(name, "native nmethod"))
-		return BLOB_NATIVE_WRAPPER;
-	if (!strcmp(name, "Interpreter"))
-		return BLOB_INTERPRETER;
-	return strcmp(name, "I2C/C2I adapters") ? BLOB_STUB : BLOB_ADAPTER;
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (!strcmp(name, kinds[i].name))
+			return kinds[i].kind;
+	return BLOB_STUB;
 }
 
 static void read_points(const struct vm *vm, struct blob *blob, uint64_t start, uint64_t end)

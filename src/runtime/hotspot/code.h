@@ -8,7 +8,8 @@ enum blob_kind {
 	BLOB_INTERPRETER,
 	BLOB_COMPILED,
 	BLOB_NATIVE_WRAPPER, /* It calls a native method. */
-	BLOB_ADAPTER, /* It rearranges arguments, and jumps on with the caller's sp in r13. */
+	BLOB_ADAPTER,	  /* It rearranges arguments, and jumps on with the caller's sp in r13. */
+	BLOB_DEOPTIMISER, /* It turns a compiled frame into interpreted ones. */
 	BLOB_STUB,
 };
 

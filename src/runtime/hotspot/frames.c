@@ -305,9 +305,10 @@ static bool find_caller_by_size(struct step *step)
 	return true;
 }
 
-/* Most stubs keep rbp, but it is this one's only if it leads to a call to this blob. */
+/* Most stubs keep rbp, but it is this one's only if it leads to a call to such a stub. */
 static bool find_caller_by_rbp(struct step *step)
 {
+	enum { PUSH_RBP = 0x55 };
 	uint64_t fp = value_of(&step->at.cursor.registers, RBP), target;
 
 	if (fp - step->at.cursor.registers.value[RSP] > MAX_STUB_FRAME_BYTES)
@@ -316,7 +317,8 @@ static bool find_caller_by_rbp(struct step *step)
 	step->caller.innermost = true;
 	return caller_is_plausible(step) &&
 	       follows_call(step->frames->vm, step->caller.cursor.registers.pc, &target) &&
-	       blob_contains(step->blob, target);
+	       blob_contains(step->blob, target) &&
+	       vm_uint(step->frames->vm, target, 1) == PUSH_RBP;
 }
 
 /* For a stub that passes a call or an exception on, by a jump. */
@@ -383,15 +385,24 @@ static bool step_stub(struct step *step)
 	return find_caller_ahead(step) || find_caller_by_size(step);
 }
 
+/* Once it has replaced a compiled frame, the interpreter's new ones hold garbage for a while. */
+static bool step_deoptimiser(struct step *step)
+{
+	if (!step_stub(step))
+		return false;
+
+	const struct blob *caller =
+		code_cache_find(&step->frames->code, step->caller.cursor.registers.pc);
+	return caller && caller->kind == BLOB_COMPILED;
+}
+
 bool frames_step(struct frames *frames, struct memory *stack, struct position *position,
 		 struct backtrace *trace)
 {
 	static bool (*const steppers[])(struct step *) = {
-		[BLOB_INTERPRETER] = step_interpreter,
-		[BLOB_COMPILED] = step_compiled,
-		[BLOB_NATIVE_WRAPPER] = step_wrapper,
-		[BLOB_ADAPTER] = step_stub,
-		[BLOB_STUB] = step_stub,
+		[BLOB_INTERPRETER] = step_interpreter, [BLOB_COMPILED] = step_compiled,
+		[BLOB_NATIVE_WRAPPER] = step_wrapper,  [BLOB_ADAPTER] = step_stub,
+		[BLOB_DEOPTIMISER] = step_deoptimiser, [BLOB_STUB] = step_stub,
 	};
 	struct step step = {
 		.frames = frames,

@@ -18,11 +18,23 @@ public class Busy {
         return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
     }
 
+    static int dispatch(int value, IntUnaryOperator[] table, int count) {
+        for (int i = 0; i < count; i++)
+            value = table[i & 3].applyAsInt(value);
+        return value;
+    }
+
+    /** Tests keep it interpreted, so that compiled code calls the interpreter and back. */
+    static class Nested implements IntUnaryOperator {
+        @Override
+        public int applyAsInt(int value) {
+            return dispatch(value, steps, 100);
+        }
+    }
+
     static void calls() {
-        int value = fibonacci(16);
-        for (int i = 0; i < 2000; i++)
-            value = steps[i & 3].applyAsInt(value);
-        sum = value;
+        IntUnaryOperator[] table = {steps[0], steps[1], steps[2], new Nested()};
+        sum = dispatch(fibonacci(16), table, 200);
     }
 
     static void allocation() {
