@@ -1,15 +1,8 @@
 #include "code.h"
 
-#include "base/clock.h"
 #include "base/containers.h"
 
 #include <string.h>
-
-/*
- * Code that was on a stack cannot be discarded, swept and compiled over in less time than this. It
- * lets the threads of one round share one check.
- */
-#define TRUST_NS NS_PER_MS
 
 enum {
 	MAX_HEAPS = 8,		   /* There are three. */

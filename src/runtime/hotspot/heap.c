@@ -61,24 +61,21 @@ uint64_t heap_handle(const struct heap *heap, uint64_t base, struct field field)
 							   : base + field.offset);
 }
 
-static uint64_t widen(const struct vm *vm, uint64_t narrow, struct field base, struct field shift)
+static uint64_t widen(uint64_t narrow, struct compression compression)
 {
-	return narrow ? vm_static(vm, base) + (narrow << vm_static(vm, shift) % 64) : 0;
+	return narrow ? compression.base + (narrow << compression.shift) : 0;
 }
 
 static uint64_t class_of(const struct vm *vm, uint64_t object)
 {
-	const struct layout *layout = &vm->layout;
-
 	if (!object)
 		return 0;
-	if (!vm->flags[FLAG_COMPRESSED_CLASSES])
-		return vm_word(vm, object + MARK_BYTES);
-	return widen(vm,
-		     vm->flags[FLAG_COMPACT_HEADERS]
-			     ? vm_word(vm, object) >> layout->mark_class_shift.offset % 64
-			     : vm_uint(vm, object + MARK_BYTES, sizeof(uint32_t)),
-		     layout->class_base, layout->class_shift);
+	if (vm->flags[FLAG_COMPACT_HEADERS])
+		return widen(vm_word(vm, object) >> vm->layout.mark_class_shift.offset % 64,
+			     vm->classes);
+	if (vm->flags[FLAG_COMPRESSED_CLASSES])
+		return widen(vm_uint(vm, object + MARK_BYTES, sizeof(uint32_t)), vm->classes);
+	return vm_word(vm, object + MARK_BYTES);
 }
 
 static bool is_named(const struct vm *vm, uint64_t klass, uint64_t index, const char *name)
@@ -143,10 +140,8 @@ static void learn_member(struct heap *heap, uint64_t klass, enum member member)
 					       : offset_from_stream(vm, klass, name);
 }
 
-bool heap_has(struct heap *heap, uint64_t object, enum member member)
+static bool class_has(struct heap *heap, uint64_t klass, enum member member)
 {
-	uint64_t klass = class_of(heap->vm, object);
-
 	for (int i = 0; klass && i < MAX_SUPERCLASSES; i++) {
 		if (!heap->members[member].klass)
 			learn_member(heap, klass, member);
@@ -155,6 +150,19 @@ bool heap_has(struct heap *heap, uint64_t object, enum member member)
 		klass = vm_get(heap->vm, klass, heap->vm->layout.class_super);
 	}
 	return false;
+}
+
+bool heap_has(struct heap *heap, uint64_t object, enum member member)
+{
+	uint64_t klass = class_of(heap->vm, object);
+	struct class_answer *last = &heap->members[member].last;
+
+	if (!klass)
+		return false;
+	if (last->klass != klass || last->epoch != heap->vm->epoch)
+		*last = (struct class_answer){ klass, heap->vm->epoch,
+					       class_has(heap, klass, member) };
+	return last->has;
 }
 
 uint64_t heap_integer(struct heap *heap, uint64_t object, enum member member, size_t size)
@@ -168,10 +176,11 @@ uint64_t heap_object(struct heap *heap, uint64_t object, enum member member)
 {
 	const struct vm *vm = heap->vm;
 
-	if (vm->flags[FLAG_COMPRESSED_OOPS])
-		return newest_copy(vm,
-				   widen(vm, heap_integer(heap, object, member, sizeof(uint32_t)),
-					 vm->layout.oop_base, vm->layout.oop_shift));
+	if (vm->flags[FLAG_COMPRESSED_OOPS]) {
+		uint64_t narrow = heap_integer(heap, object, member, sizeof(uint32_t));
+
+		return newest_copy(vm, widen(narrow, vm->objects));
+	}
 	if (!heap_has(heap, object, member))
 		return 0;
 	return heap_root(heap, object + heap->members[member].offset);

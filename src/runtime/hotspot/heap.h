@@ -21,11 +21,18 @@ enum member {
 	MEMBER_COUNT,
 };
 
+/* Whether a class has a member. The threads of a pool all ask about the same few. */
+struct class_answer {
+	uint64_t klass, epoch;
+	bool has;
+};
+
 struct heap {
 	const struct vm *vm;
 	struct {
 		uint64_t klass;	 /* That declares it; 0 until an instance is met. */
 		uint32_t offset; /* 0 if this version lacks it. */
+		struct class_answer last;
 	} members[MEMBER_COUNT];
 };
 

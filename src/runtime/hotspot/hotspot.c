@@ -51,7 +51,7 @@ static void try_to_start(struct hotspot *hotspot)
 		note_unknown_version(vm);
 		return;
 	}
-	vm_read_flags(vm);
+	vm_read_settings(vm);
 	hotspot->state = READABLE;
 }
 

@@ -1,7 +1,6 @@
 #include "vm.h"
 
 #include "base/alloc.h"
-#include "base/clock.h"
 
 #include <string.h>
 
@@ -16,10 +15,14 @@ enum {
 void vm_begin(struct vm *vm)
 {
 	const struct layout *layout = &vm->layout;
-	uint64_t collections =
-		vm_get(vm, vm_static(vm, layout->collected_heap), layout->collections);
 
 	vm->now_ns = monotonic_ns();
+	if (vm->now_ns - vm->epoch_checked_ns < TRUST_NS)
+		return;
+	vm->epoch_checked_ns = vm->now_ns;
+
+	uint64_t collections =
+		vm_get(vm, vm_static(vm, layout->collected_heap), layout->collections);
 	if (collections == vm->collections && vm->now_ns - vm->epoch_start_ns < MAX_EPOCH_NS)
 		return;
 	vm->epoch++;
@@ -118,7 +121,7 @@ char *vm_class_name(const struct vm *vm, uint64_t klass)
 	return name;
 }
 
-void vm_read_flags(struct vm *vm)
+static void read_flags(struct vm *vm)
 {
 	static const char *const names[FLAG_COUNT] = {
 		[FLAG_COMPRESSED_OOPS] = "UseCompressedOops",
@@ -141,6 +144,19 @@ void vm_read_flags(struct vm *vm)
 				vm->flags[j] =
 					vm_uint(vm, vm_get(vm, flag, layout->flag_address), 1);
 	}
+}
+
+static struct compression read_compression(const struct vm *vm, struct field base,
+					   struct field shift)
+{
+	return (struct compression){ vm_static(vm, base), vm_static(vm, shift) % 64 };
+}
+
+void vm_read_settings(struct vm *vm)
+{
+	read_flags(vm);
+	vm->objects = read_compression(vm, vm->layout.oop_base, vm->layout.oop_shift);
+	vm->classes = read_compression(vm, vm->layout.class_base, vm->layout.class_shift);
 }
 
 uint8_t stream_byte(struct stream *stream)

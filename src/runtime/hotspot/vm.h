@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/clock.h"
 #include "layout.h"
 
 /* The boolean -XX options that change what is read. */
@@ -18,15 +19,28 @@ enum vm_flag {
 	FLAG_COUNT,
 };
 
+/*
+ * What was in use cannot be discarded, swept and built over in less time than this. It lets the
+ * threads of one round share one check.
+ */
+#define TRUST_NS NS_PER_MS
+
+/* A 32-bit pointer means `base + (pointer << shift)`. */
+struct compression {
+	uint64_t base;
+	uint8_t shift;
+};
+
 struct vm {
 	const struct runtime_host *host;
 	struct layout layout;
 	unsigned version; /* 17 for JDK 17. */
 	bool flags[FLAG_COUNT];
+	struct compression objects, classes;
 	uint64_t now_ns; /* When the present walk or question began. */
 	/* It moves on whenever a class may have been unloaded or an object moved. */
 	uint64_t epoch;
-	uint64_t epoch_start_ns, collections;
+	uint64_t epoch_start_ns, epoch_checked_ns, collections;
 };
 
 /* Comes before each walk and each question. */
@@ -50,8 +64,8 @@ char *vm_pool_symbol(const struct vm *vm, uint64_t pool, uint64_t index);
 /* "java.util.HashMap", as a new string; NULL on failure. */
 char *vm_class_name(const struct vm *vm, uint64_t klass);
 
-/* Fills `flags`. One that this version lacks is off. */
-void vm_read_flags(struct vm *vm);
+/* Reads what is fixed once the JVM has started. A flag that this version lacks is off. */
+void vm_read_settings(struct vm *vm);
 
 /* Reads HotSpot's compressed integers. After a failure, all reads give 0. */
 struct stream {
