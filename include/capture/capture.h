@@ -28,18 +28,18 @@ struct capture_thread *capture_thread_create(struct capture *capture, struct pro
 void capture_thread_destroy(struct capture_thread *thread);
 
 enum look {
-	LOOK_UNMOVED, /* It has not run since the last LOOK_BLOCKED or LOOK_OPAQUE. */
-	LOOK_BLOCKED, /* With a snapshot. */
-	LOOK_OPAQUE,  /* Blocked, but /proc does not say where. */
-	LOOK_RUNNING, /* Or waiting for a CPU. */
-	LOOK_PENDING, /* A stop of ours is under way. */
+	LOOK_UNMOVED,	/* It has not run since the last LOOK_BLOCKED or LOOK_OPAQUE. */
+	LOOK_BLOCKED,	/* With a snapshot. */
+	LOOK_OPAQUE,	/* Blocked, but /proc does not say where. */
+	LOOK_RUNNING,	/* Or waiting for a CPU. */
+	LOOK_PREEMPTED, /* Waiting for a CPU, with a snapshot. */
+	LOOK_PENDING,	/* A stop of ours is under way. */
 	LOOK_GONE,
 };
 
 struct sighting {
 	struct snapshot snapshot; /* Its memory lasts until the next call into this module. */
-	enum thread_state state;  /* Of a blocked thread. */
-	const char *name;	  /* If it happened to be read; else NULL. */
+	enum thread_state state;  /* With a snapshot, or LOOK_OPAQUE. */
 	/* Time spent waiting for a CPU since the last look: on waking from that one, and later. */
 	uint64_t woken_ns, preempted_ns;
 };

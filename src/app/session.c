@@ -62,9 +62,12 @@ static bool start_program(struct session *session, struct error *error)
 {
 	char **argv = session->options->program;
 	posix_spawnattr_t attributes;
+	/* Unless told, posix_spawn has the program ignore libc's own two signals, 32 and 33. */
+	sigset_t internal = { { 3UL << 31 } };
 
 	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+	posix_spawnattr_setsigdefault(&attributes, &internal);
 	posix_spawnattr_setsigmask(&attributes, &session->inherited_mask);
 	int failure = posix_spawnp(&session->program, argv[0], NULL, &attributes, argv, environ);
 	posix_spawnattr_destroy(&attributes);

@@ -21,7 +21,8 @@ enum {
 	TRIPWIRE_TIME_SHARE = 4,
 	/* Where a stack of unknown size is likely to end. */
 	FIRST_STACK_SIZE = 4096,
-	/* A running thread's first far walks are thrown away, to find the words that are restless. */
+	/* A running thread's first far walks are thrown away, to find the words that are restless.
+	 */
 	TRIAL_WALKS = 10,
 };
 
@@ -87,6 +88,7 @@ void capture_thread_destroy(struct capture_thread *thread)
 {
 	capture_cancel(thread);
 	request_close_event(thread);
+	preempted_close(thread);
 	if (thread->stop)
 		thread->stop->owner = NULL;
 	thread_remove_tripwire(thread);
@@ -187,6 +189,7 @@ void thread_begin_snapshot(struct capture_thread *thread, enum snapshot_source s
 			 snapshot->registers.value[target->arch->sp_register], top, size,
 			 source == SNAPSHOT_COPIED ? &thread->witness : NULL);
 	capture->source = snapshot->source = source;
+	capture->is_preempted = false;
 	capture->reads_at_copy = thread->process->reads;
 	snapshot->memory = &capture->copy.memory;
 	snapshot->arch = target->arch;
@@ -226,7 +229,10 @@ bool capture_confirm(struct capture_thread *thread)
 		task_files_trim(thread, false);
 		break;
 	case SNAPSHOT_HELD:
-		confirmed = stopper_let_go(capture->stopper, thread->stop);
+		confirmed = capture->is_preempted
+				    ? thread->process->reads == capture->reads_at_copy ||
+					      perf_copy_is_current(&thread->switches)
+				    : stopper_let_go(capture->stopper, thread->stop);
 		break;
 	default:
 		confirmed = !capture->copy.unvouched &&

@@ -69,40 +69,40 @@ static void account(struct capture_thread *thread, const struct schedstat *now,
 		sighting->woken_ns += woken_ns;
 		sighting->preempted_ns += waited_ns - woken_ns;
 	}
+	if (now->slices > then->slices)
+		preempted_observe(thread, now->slices - then->slices, now->wait_ns - then->wait_ns);
 	thread->activity = *now;
 	thread->resting = false;
 }
 
 /* The letter of its state; 'X' if it is gone. */
-static char read_state(struct capture_thread *thread, struct sighting *sighting)
+static char read_state(struct capture_thread *thread)
 {
-	struct task_stat *stat = &thread->capture->stat;
+	struct task_stat stat;
 	char text[1024];
 
-	if (!task_file_read(thread, FILE_STAT, text, sizeof text) || !proc_parse_stat(text, stat) ||
-	    task_has_exited(stat))
+	if (!task_file_read(thread, FILE_STAT, text, sizeof text) ||
+	    !proc_parse_stat(text, &stat) || task_has_exited(&stat))
 		return 'X';
-	sighting->name = stat->name;
-	return stat->state;
+	return stat.state;
 }
 
 /*
- * Most waits are plain sleeps unless the process has been stopped or frozen, and that happens to all
- * of its threads at once. So one thread's state speaks for the next few, until they prove idle.
+ * Most waits are plain sleeps unless the process has been stopped or frozen, and that happens to
+ * all of its threads at once. So one thread's state speaks for the next few, until they prove idle.
  */
-static char blocked_state(struct capture_thread *thread, const struct syscall *call,
-			  struct sighting *sighting)
+static char blocked_state(struct capture_thread *thread, const struct syscall *call)
 {
 	struct capture *capture = thread->capture;
 	bool light = call_sleeps_lightly(thread->process->target.arch, call);
 	uint64_t now_ns = monotonic_ns();
 
-	thread->state_assumed = light && thread->place.pc && capture->awake == thread->process &&
+	thread->state_assumed = light && capture->awake == thread->process &&
 				now_ns - capture->awake_ns < STATE_HOLDS_NS;
 	if (thread->state_assumed)
 		return 'S';
 
-	char state = read_state(thread, sighting);
+	char state = read_state(thread);
 	if (light) {
 		capture->awake = state == 'S' ? thread->process : NULL;
 		capture->awake_ns = now_ns;
@@ -120,7 +120,7 @@ static void come_to_rest(struct capture_thread *thread, char state, struct sight
 
 static enum look look_without_syscall_file(struct capture_thread *thread, struct sighting *sighting)
 {
-	char state = read_state(thread, sighting);
+	char state = read_state(thread);
 
 	*thread->capture->syscall_text = '\0';
 	thread->place = (struct resting_place){ .call.number = -1 };
@@ -181,7 +181,7 @@ static enum look look_closer(struct capture_thread *thread, struct sighting *sig
 			continue;
 		}
 
-		char state = blocked_state(thread, &place.call, sighting);
+		char state = blocked_state(thread, &place.call);
 		if (state == 'X')
 			return LOOK_GONE;
 		come_to_rest(thread, state, sighting);
@@ -226,15 +226,16 @@ static enum look look(struct capture_thread *thread, struct sighting *sighting)
 
 	if (thread->state_assumed && thread->unmoved_looks == LOOKS_BEFORE_TRIPWIRE) {
 		thread->state_assumed = false;
-		thread->resting &= read_state(thread, sighting) == 'S';
+		thread->resting &= read_state(thread) == 'S';
 	}
-	if (tripwire_holds(&thread->tripwire) && thread->resting && !thread->stop && !thread->disturbed)
+	if (tripwire_holds(&thread->tripwire) && thread->resting && !thread->stop &&
+	    !thread->disturbed)
 		return LOOK_UNMOVED;
 	if (!read_activity(thread, &now))
 		return errno == EMFILE || errno == ENFILE ? LOOK_PENDING : LOOK_GONE;
 	/* Only an uninterruptible sleep keeps a seized thread from stopping soon. */
 	if (thread->stop && (thread->stop_awaited || thread->disturbed) &&
-	    read_state(thread, sighting) != 'D')
+	    read_state(thread) != 'D')
 		return thread->stop_awaited ? LOOK_PENDING : LOOK_UNMOVED;
 	if (thread->resting && same_activity(&now, &thread->activity))
 		return LOOK_UNMOVED;
@@ -248,12 +249,11 @@ static enum look look(struct capture_thread *thread, struct sighting *sighting)
 		thread->resting = false;
 		sighting->state = STATE_RUNNING;
 	}
-	return look;
+	return look == LOOK_RUNNING && preempted_read(thread, sighting) ? LOOK_PREEMPTED : look;
 }
 
 enum look capture_look(struct capture_thread *thread, struct sighting *sighting)
 {
-	sighting->name = NULL;
 	sighting->woken_ns = sighting->preempted_ns = 0;
 
 	enum look result = look(thread, sighting);
@@ -265,8 +265,10 @@ enum look capture_look(struct capture_thread *thread, struct sighting *sighting)
 		thread_lay_tripwire(thread);
 	else if (thread->moved_looks == BUSY_LOOKS)
 		thread_remove_tripwire(thread);
-	if (thread->unmoved_looks == IDLE_LOOKS)
+	if (thread->unmoved_looks == IDLE_LOOKS) {
 		request_close_event(thread);
+		preempted_close(thread);
+	}
 	if (result != LOOK_BLOCKED)
 		task_files_trim(thread, thread->unmoved_looks == IDLE_LOOKS);
 	return result;

@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 enum {
 	RING_SIZE = 64 * 1024,
@@ -18,7 +19,8 @@ static size_t mapping_size(void)
 	return (size_t)getpagesize() + RING_SIZE;
 }
 
-bool perf_copy_open(struct perf_copy *event, pid_t tid, const struct arch *arch)
+bool perf_copy_open(struct perf_copy *event, pid_t tid, const struct arch *arch,
+		    enum perf_trigger trigger)
 {
 	/*
 	 * Kernel time is not excluded, though that needs more rights: an event that fired only in
@@ -35,11 +37,26 @@ bool perf_copy_open(struct perf_copy *event, pid_t tid, const struct arch *arch)
 		.disabled = true,
 		.wakeup_events = 1,
 	};
+	int protection = PROT_READ | PROT_WRITE;
+
+	if (trigger == PERF_ON_SWITCH) {
+		attributes.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+		attributes.sample_period = 1;
+		attributes.sample_type |= PERF_SAMPLE_TIME | PERF_SAMPLE_READ;
+		attributes.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+		attributes.use_clockid = attributes.write_backward = true;
+		attributes.clockid = CLOCK_MONOTONIC;
+		attributes.disabled = false;
+		attributes.wakeup_events = 0;
+		/* The kernel overwrites a ring that we cannot write to. */
+		protection = PROT_READ;
+	}
+
 	int fd = (int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 	if (fd < 0)
 		return false;
 
-	void *ring = mmap(NULL, mapping_size(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	void *ring = mmap(NULL, mapping_size(), protection, MAP_SHARED, fd, 0);
 	if (ring == MAP_FAILED) {
 		close(fd);
 		return false;
@@ -101,27 +118,26 @@ static uint64_t ring_read_word(const struct perf_copy *event, uint64_t *position
 }
 
 static void read_sample(const struct perf_copy *event, uint64_t position, const struct arch *arch,
-			struct registers *registers, uint8_t *stack, size_t *stack_size)
+			struct perf_sample *sample)
 {
 	uint64_t values[64];
 
-	*registers = (struct registers){ 0 };
-	*stack_size = 0;
+	*sample->registers = (struct registers){ 0 };
+	sample->stack_size = 0;
 	if (ring_read_word(event, &position) == PERF_SAMPLE_REGS_ABI_NONE)
 		return;
 	ring_read(event, &position, values,
 		  sizeof *values * (size_t)__builtin_popcountll(arch->perf_register_mask));
-	arch->from_perf(values, registers);
+	arch->from_perf(values, sample->registers);
 
 	/* The room for the stack, then the stack, then how much of the room it fills. */
 	uint64_t room = ring_read_word(event, &position), after = position + room;
 	uint64_t filled = room ? ring_read_word(event, &after) : 0;
-	*stack_size = MIN(filled, PERF_STACK_SIZE);
-	ring_read(event, &position, stack, *stack_size);
+	sample->stack_size = MIN(filled, PERF_STACK_SIZE);
+	ring_read(event, &position, sample->stack, sample->stack_size);
 }
 
-bool perf_copy_take(struct perf_copy *event, const struct arch *arch, struct registers *registers,
-		    uint8_t *stack, size_t *stack_size)
+bool perf_copy_take(struct perf_copy *event, const struct arch *arch, struct perf_sample *sample)
 {
 	bool found = false;
 
@@ -132,9 +148,35 @@ bool perf_copy_take(struct perf_copy *event, const struct arch *arch, struct reg
 
 		ring_read(event, &position, &header, sizeof header);
 		if ((found = header.type == PERF_RECORD_SAMPLE))
-			read_sample(event, position, arch, registers, stack, stack_size);
+			read_sample(event, position, arch, sample);
 		record += header.size;
 	}
 	empty_ring(event);
 	return found;
+}
+
+/* The page says how long the thread had run when it last got a CPU; a copy, when it lost one. */
+bool perf_copy_is_current(const struct perf_copy *event)
+{
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	return __atomic_load_n(&event->ring->time_running, __ATOMIC_ACQUIRE) < event->ran_ns &&
+	       ring_head(event) == event->head;
+}
+
+bool perf_copy_read_latest(struct perf_copy *event, const struct arch *arch,
+			   struct perf_sample *sample)
+{
+	struct {
+		struct perf_event_header header;
+		uint64_t time_ns, switches, ran_ns;
+	} start;
+	uint64_t position = event->head = ring_head(event);
+
+	ring_read(event, &position, &start, sizeof start);
+	event->ran_ns = start.ran_ns;
+	if (start.header.type != PERF_RECORD_SAMPLE || !perf_copy_is_current(event))
+		return false;
+	sample->time_ns = start.time_ns;
+	read_sample(event, position, arch, sample);
+	return perf_copy_is_current(event);
 }

@@ -63,7 +63,8 @@ static bool open_event(struct capture_thread *thread)
 		return true;
 	if (capture->perf_refused)
 		return false;
-	if (perf_copy_open(&thread->event, thread->tid, thread->process->target.arch)) {
+	if (perf_copy_open(&thread->event, thread->tid, thread->process->target.arch,
+			   PERF_ON_TIMER)) {
 		capture->spare_events--;
 		return true;
 	}
@@ -81,8 +82,8 @@ static void refresh_before(struct capture_thread *thread)
 
 	windows_clear(&thread->witness.before);
 	array_for_each(window, wanted)
-		windows_add(&thread->witness.before, &thread->process->target.memory, window->address,
-			    window->size);
+		windows_add(&thread->witness.before, &thread->process->target.memory,
+			    window->address, window->size);
 	arrfree(wanted);
 }
 
@@ -171,15 +172,14 @@ enum capture_outcome capture_request(struct capture_thread *thread, enum request
 static enum capture_outcome collect_copy(struct capture_thread *thread, struct snapshot *snapshot)
 {
 	struct capture *capture = thread->capture;
-	size_t size;
-	bool taken = perf_copy_take(&thread->event, thread->process->target.arch,
-				    &snapshot->registers, capture->top, &size);
+	struct perf_sample sample = { .registers = &snapshot->registers, .stack = capture->top };
+	bool taken = perf_copy_take(&thread->event, thread->process->target.arch, &sample);
 
 	stop_copying(thread);
 	if (!taken)
 		return CAPTURE_MISSED;
 	snapshot->syscall = (struct syscall){ .number = -1 };
-	thread_begin_snapshot(thread, SNAPSHOT_COPIED, capture->top, size, snapshot);
+	thread_begin_snapshot(thread, SNAPSHOT_COPIED, sample.stack, sample.stack_size, snapshot);
 	return CAPTURE_READY;
 }
 

@@ -15,7 +15,7 @@ struct capture {
 	long spare_tripwires;
 	uint64_t next_tripwire_ns;
 	const struct process *awake; /* One that was neither stopped nor frozen, */
-	uint64_t awake_ns; /* at this time. */
+	uint64_t awake_ns;	     /* at this time. */
 	bool has_schedstat;
 	bool perf_refused, ever_copied;
 
@@ -28,11 +28,11 @@ struct capture {
 	/* The one snapshot that is being walked. */
 	struct stack_copy copy;
 	enum snapshot_source source;
+	bool is_preempted; /* It stands still for want of a CPU, not because we hold it. */
 	uint64_t reads_at_copy;
 	uint8_t top[PERF_STACK_SIZE];
 	size_t last_stack_size; /* A guess for a thread that has no history. */
 	char syscall_text[SYSCALL_TEXT_SIZE];
-	struct task_stat stat;
 };
 
 /* Where a thread was blocked. */
@@ -46,7 +46,7 @@ struct capture_thread {
 	struct capture *capture;
 	int files[TASK_FILE_COUNT]; /* -1 while closed. */
 	bool state_assumed;
-	bool resting;		    /* The last look found it blocked. */
+	bool resting;			     /* The last look found it blocked. */
 	uint32_t unmoved_looks, moved_looks; /* In a row. */
 	struct tripwire tripwire;
 	struct schedstat activity;
@@ -61,6 +61,9 @@ struct capture_thread {
 
 	struct perf_copy event;
 	bool copying, hung_up;
+	struct perf_copy switches;
+	uint64_t switches_ns; /* When they were last counted; while closed, when to try again. */
+	bool waits_long;
 	struct witness witness; /* Its windows are those that the last walk needed. */
 	unsigned far_walks;	/* How many walks the witness has vouched for, up to a few. */
 	struct stop *stop;	/* Under way. */
@@ -92,3 +95,8 @@ void thread_remove_tripwire(struct capture_thread *thread);
 bool thread_is_still(struct capture_thread *thread);
 
 void request_close_event(struct capture_thread *thread);
+
+/* Takes in how often it got a CPU since the last look, and how long it waited for one. */
+void preempted_observe(struct capture_thread *thread, uint64_t slices, uint64_t waited_ns);
+bool preempted_read(struct capture_thread *thread, struct sighting *sighting);
+void preempted_close(struct capture_thread *thread);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 /* A thread that is on a CPU answers a request within this. One that took longer had none. */
@@ -93,18 +94,22 @@ void ledger_credit(struct ledger *ledger, const struct ledger_clock *clock, uint
 	       (struct place){ .stack = ledger->stay.place.stack, .state = STATE_RUNNABLE });
 }
 
-static void pay_running(struct ledger *ledger, const struct ledger_clock *clock, stack_id stack)
+/* How many were taken well before the answer came, when the thread cannot have had a CPU. */
+static uint32_t count_unanswered(struct span owed)
 {
-	struct span waiting = ledger->owed_running;
-	uint64_t length_ns = waiting.last_ns - waiting.first_ns;
+	uint64_t length_ns = owed.last_ns - owed.first_ns;
 
-	/* These were taken well before the answer came, so the thread had no CPU then. */
+	if (length_ns <= ANSWER_NS)
+		return 0;
+	return (uint32_t)lround((owed.samples - 1) * (1 - (double)ANSWER_NS / (double)length_ns));
+}
+
+static void pay_running(struct ledger *ledger, const struct ledger_clock *clock, struct place place)
+{
+	stack_id stack = place.stack;
+	struct span waiting = ledger->owed_running;
 	uint32_t certain =
-		length_ns <= ANSWER_NS
-			? 0
-			: (uint32_t)((double)(waiting.samples - 1) *
-					     (1 - (double)ANSWER_NS / (double)length_ns) +
-				     0.5);
+		place.state == STATE_RUNNABLE ? waiting.samples : count_unanswered(waiting);
 	uint32_t open = waiting.samples - certain;
 	uint32_t likely = spend(&ledger->preempted_ns, clock->weight_ns, open);
 
@@ -121,7 +126,7 @@ static void pay_running(struct ledger *ledger, const struct ledger_clock *clock,
 void ledger_pay(struct ledger *ledger, const struct ledger_clock *clock, struct place place)
 {
 	if (ledger->owed_running.samples)
-		pay_running(ledger, clock, place.stack);
+		pay_running(ledger, clock, place);
 	record(ledger, clock->profile, ledger->owed_blocked, place);
 	ledger->owed_running = ledger->owed_blocked = (struct span){ 0 };
 

@@ -4,8 +4,6 @@
 #include "base/containers.h"
 #include "runtime/runtime.h"
 
-#include <string.h>
-
 /* A thread is named soon after it starts, and seldom later. */
 enum { MOST_ROUNDS_BETWEEN_NAMES = 512 };
 
@@ -14,7 +12,7 @@ static struct sampler *sampler_of(const struct sampled_thread *thread)
 	return thread->subject->sampler;
 }
 
-static void set_name(struct sampled_thread *thread, const char *kernel_name)
+void thread_refresh_name(struct sampled_thread *thread)
 {
 	struct subject *subject = thread->subject;
 	struct sampler *sampler = subject->sampler;
@@ -23,19 +21,14 @@ static void set_name(struct sampled_thread *thread, const char *kernel_name)
 				 ? runtimes_thread_name(subject->locator.runtimes, thread->tid)
 				 : 0;
 	uint64_t age = sampler->rounds - thread->first_round;
+	char kernel_name[THREAD_NAME_SIZE];
 
-	profile->threads[thread->ledger.thread].name =
-		name ? name : profile_intern_thread_name(profile, kernel_name);
+	if (!name && process_read_thread_name(subject->process, thread->tid, kernel_name))
+		name = profile_intern_thread_name(profile, kernel_name);
+	if (name)
+		profile->threads[thread->ledger.thread].name = name;
 	thread->moved = false;
 	thread->name_due_round = sampler->rounds + MIN(4 * age + 1, MOST_ROUNDS_BETWEEN_NAMES);
-}
-
-void thread_refresh_name(struct sampled_thread *thread)
-{
-	struct task_stat stat;
-
-	if (process_read_stat(thread->subject->process, thread->tid, &stat))
-		set_name(thread, stat.name);
 }
 
 struct sampled_thread *thread_create(struct subject *subject, pid_t tid)
@@ -134,6 +127,22 @@ static void read_blocked(struct sampled_thread *thread, const struct sighting *s
 		subject_claim(thread->subject, thread, place);
 }
 
+static void read_registers(struct sampled_thread *thread, const struct snapshot *snapshot,
+			   struct place place)
+{
+	struct locator *locator = &thread->subject->locator;
+	bool has_image = subject_has_image(thread->subject);
+
+	if (has_image)
+		locator_walk(locator, snapshot);
+	if (!capture_confirm(thread->capture) || !has_image) {
+		thread_retake(thread);
+		return;
+	}
+	place.stack = locator_stack(locator);
+	subject_claim(thread->subject, thread, place);
+}
+
 /* Works towards a place for the samples that are owed. */
 static void follow(struct sampled_thread *thread, enum look look, const struct sighting *sighting)
 {
@@ -147,6 +156,10 @@ static void follow(struct sampled_thread *thread, enum look look, const struct s
 	} else if (look == LOOK_OPAQUE) {
 		thread->syscall = (struct syscall){ .number = -1 };
 		request_registers(thread, unknown_place(thread, "unsafe to stop", sighting->state));
+	} else if (look == LOOK_PREEMPTED) {
+		ledger_owe_as_running(&thread->ledger);
+		read_registers(thread, &sighting->snapshot,
+			       (struct place){ .state = sighting->state });
 	} else if (look == LOOK_RUNNING) {
 		ledger_owe_as_running(&thread->ledger);
 		request_running(thread);
@@ -181,26 +194,6 @@ void thread_chase(struct sampled_thread *thread)
 		follow(thread, capture_look(thread->capture, &sighting), &sighting);
 }
 
-static void read_answer(struct sampled_thread *thread, const struct snapshot *snapshot)
-{
-	struct locator *locator = &thread->subject->locator;
-	struct place place = thread->wants_registers ? thread->partial : (struct place){ 0 };
-
-	if (!subject_has_image(thread->subject)) {
-		capture_confirm(thread->capture);
-		thread_retake(thread);
-		return;
-	}
-	locator_walk(locator, snapshot);
-
-	if (!capture_confirm(thread->capture)) {
-		thread_retake(thread);
-		return;
-	}
-	place.stack = locator_stack(locator);
-	subject_claim(thread->subject, thread, place);
-}
-
 void thread_answer(struct sampled_thread *thread, enum capture_outcome outcome,
 		   const struct snapshot *snapshot)
 {
@@ -208,7 +201,8 @@ void thread_answer(struct sampled_thread *thread, enum capture_outcome outcome,
 	case CAPTURE_PENDING:
 		break;
 	case CAPTURE_READY:
-		read_answer(thread, snapshot);
+		read_registers(thread, snapshot,
+			       thread->wants_registers ? thread->partial : (struct place){ 0 });
 		break;
 	case CAPTURE_MISSED:
 		thread_retake(thread);
@@ -260,27 +254,20 @@ void thread_sample(struct sampled_thread *thread)
 		return;
 	}
 
-	struct task_stat named;
-	bool name_due = look != LOOK_GONE && sampler->rounds >= thread->name_due_round;
-	if (name_due && sighting.name)
-		*stpncpy(named.name, sighting.name, sizeof named.name - 1) = '\0';
-
 	ledger_credit(&thread->ledger, &sampler->clock, sighting.woken_ns, sighting.preempted_ns);
 	/* It has left the place whose registers were wanted. */
 	if (thread->wants_registers && look != LOOK_PENDING)
 		thread_pay(thread, thread->partial);
 	if (look != LOOK_GONE)
 		ledger_owe(&thread->ledger, &sampler->clock,
-			   look == LOOK_RUNNING ||
+			   look == LOOK_RUNNING || look == LOOK_PREEMPTED ||
 				   (look == LOOK_PENDING && !thread->wants_registers),
 			   !is_first && !thread->wants_registers);
 	thread->moved = thread->may_have_forked = thread->subject->moved = true;
 	thread->subject->moved_round = sampler->rounds;
 	follow(thread, look, &sighting);
 
-	if (name_due && sighting.name)
-		set_name(thread, named.name);
-	else if (name_due)
+	if (look != LOOK_GONE && sampler->rounds >= thread->name_due_round)
 		thread_refresh_name(thread);
 }
 

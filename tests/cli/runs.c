@@ -12,13 +12,13 @@ static struct child start_sleepers(int count)
 	return target;
 }
 
-/* Returns once its first round has begun, which is when it opens a thread's files. */
+/* Returns once it has read the main thread, and opens the next one's files. */
 static struct child start_profiler(pid_t target)
 {
 	struct child profiler = child_start("exec $WALLPROF -f folded -d 0 %d", target);
 
-	while (run("ls -l /proc/%d/fd | grep -q /task/.*/syscall", profiler.pid).status)
-		;
+	run_ok("until ls -l /proc/%d/fd | grep /task/.*/syscall | grep -qv task/%d/; do :; done",
+	       profiler.pid, target);
 	return profiler;
 }
 
@@ -79,13 +79,13 @@ TEST(a_signal_ends_sampling_and_still_reports)
 
 TEST(the_targets_exit_ends_sampling_and_still_reports)
 {
-	/* It waits for the exit's own sake: a target that exits before a round has no profile. */
-	char *folded =
-		run_ok("$TARGETS/crowd 1 </dev/zero >/dev/null & target=$!; "
-		       "$WALLPROF -d 0 -o partial.pb.gz -o - -f folded $target & "
-		       "until [[ -s partial.pb.gz ]]; do sleep 0.05; done; kill $target; wait $!");
+	struct child target = start_sleepers(1), profiler = start_profiler(target.pid);
 
-	assert_stack(folded, "idle_outer idle_inner");
+	child_finish(&target);
+
+	struct run result = child_finish(&profiler);
+	assert_int_equal(result.status, 0);
+	assert_stack(result.out, "main read");
 }
 
 TEST(a_program_keeps_its_status_and_its_streams)
@@ -101,9 +101,8 @@ TEST(a_program_keeps_its_status_and_its_streams)
 
 TEST(a_program_inherits_nothing_from_us)
 {
-	const char *look =
-		"sh -c 'grep -E \"^Sig(Blk|Ign)\" /proc/$$/status; ulimit -n; ls /proc/$$/fd; "
-		"cat /proc/self/timerslack_ns'";
+	const char *look = "sh -c 'grep ^Sig[BI] /proc/self/status; ulimit -n; ls /proc/$$/fd; "
+			   "cat /proc/self/timerslack_ns'";
 
 	assert_string_equal(run_ok("ulimit -Sn 256; $WALLPROF -o /dev/null -- %s", look),
 			    run_ok("ulimit -Sn 256; %s", look));
@@ -158,7 +157,7 @@ TEST(a_user_needs_no_root_for_their_own_process)
 {
 	char *folded =
 		run_ok("cp $WALLPROF $TARGETS/shares . && sleep 1 | "
-		       "%s ./wallprof -f folded -o user.folded -- ./shares timer; cat user.folded",
+		       "%s ./wallprof -o user.folded -- ./shares timer >/dev/null; cat user.folded",
 		       unprivileged());
 
 	assert_stack(folded, "start_thread part_one spin");

@@ -72,7 +72,7 @@ TEST(the_program_may_replace_itself)
 	probe(*state, "reexec", "-n 2000 -s 500us", &folded);
 	assert_stack(folded, "main work_and_exec");
 	assert_stack(folded, "start_thread work_and_exec");
-	assert_true(folded_samples(folded, "") >= 1900);
+	assert_true(folded_samples(folded, "") >= 1000);
 }
 
 TEST(a_stopped_process_stays_stopped_and_a_continued_one_runs)

@@ -1,0 +1,74 @@
+/*
+ * Rung 3 for a thread that waits for a CPU. A timer finds it only after it has run on, and by then
+ * a deadline that passed, or a wait that ended, has sent it elsewhere. So the kernel copies a
+ * thread that waits for long each time that it leaves a CPU, which is exactly where it then waits.
+ */
+#include "thread.h"
+
+#include "base/clock.h"
+
+/* A copy costs the thread a few microseconds, which is lost in a wait of this length. */
+#define LONG_WAIT_NS (400 * NS_PER_US)
+
+/* A thread that switches more often than this would begin to feel the copies. */
+#define SHORTEST_CYCLE_NS (200 * NS_PER_US)
+#define COOLING_OFF_NS NS_PER_S
+enum { FEW_SWITCHES = 4 };
+
+/* A thread that lost its CPU longer ago than this did not lose it to our own round. */
+#define OUR_OWN_DOING_NS (500 * NS_PER_US)
+
+void preempted_close(struct capture_thread *thread)
+{
+	thread->capture->spare_events += thread->switches.ring != NULL;
+	perf_copy_close(&thread->switches);
+}
+
+void preempted_observe(struct capture_thread *thread, uint64_t slices, uint64_t waited_ns)
+{
+	thread->waits_long = waited_ns > slices * LONG_WAIT_NS;
+	if (!thread->switches.ring)
+		return;
+
+	uint64_t now_ns = monotonic_ns();
+	if (slices > FEW_SWITCHES && slices * SHORTEST_CYCLE_NS > now_ns - thread->switches_ns) {
+		preempted_close(thread);
+		now_ns += COOLING_OFF_NS;
+	}
+	thread->switches_ns = now_ns;
+}
+
+static void open_switches(struct capture_thread *thread)
+{
+	struct capture *capture = thread->capture;
+
+	if (!thread->waits_long || !capture->ever_copied || capture->spare_events <= 0 ||
+	    monotonic_ns() < thread->switches_ns)
+		return;
+	thread->switches_ns = monotonic_ns();
+	if (perf_copy_open(&thread->switches, thread->tid, thread->process->target.arch,
+			   PERF_ON_SWITCH))
+		capture->spare_events--;
+	else
+		thread->switches_ns += COOLING_OFF_NS;
+}
+
+bool preempted_read(struct capture_thread *thread, struct sighting *sighting)
+{
+	struct snapshot *snapshot = &sighting->snapshot;
+	struct perf_sample sample = { .registers = &snapshot->registers,
+				      .stack = thread->capture->top };
+
+	if (!thread->switches.ring) {
+		open_switches(thread);
+		return false;
+	}
+	if (!perf_copy_read_latest(&thread->switches, thread->process->target.arch, &sample))
+		return false;
+	sighting->state =
+		monotonic_ns() - sample.time_ns > OUR_OWN_DOING_NS ? STATE_RUNNABLE : STATE_RUNNING;
+	snapshot->syscall = (struct syscall){ .number = -1 };
+	thread_begin_snapshot(thread, SNAPSHOT_HELD, sample.stack, sample.stack_size, snapshot);
+	thread->capture->is_preempted = true;
+	return true;
+}
