@@ -12,12 +12,26 @@ static void replace_rule(struct rule *rule, enum rule_kind kind)
 	rule_init(rule, kind);
 }
 
-static bool find_signal_rule(const struct position *position, struct site *site)
+/* While the kernel restores the registers, the pc is past the trampoline, in no function. */
+static uint64_t back_onto_syscall(struct decoder *decoder, const struct position *position)
+{
+	struct instruction next;
+
+	if (position->is_return_address)
+		return position->address;
+	decode_instruction(decoder, position->code, position->address, &next);
+	if (!next.is_padding && next.flow != FLOW_TRAP)
+		return position->address;
+	return position->address - (position->code->arch->elf_machine == EM_AARCH64 ? 4 : 2);
+}
+
+static bool find_signal_rule(struct decoder *decoder, const struct position *position,
+			     struct site *site)
 {
 	const struct arch *arch = position->code->arch;
 	const struct register_layout *layout = arch->signal_context;
 	const struct signal_trampoline *trampoline = code_signal_trampoline(
-		position->code, position->address, position->is_return_address);
+		position->code, back_onto_syscall(decoder, position), position->is_return_address);
 	struct rule *rule = &site->rule;
 
 	if (!trampoline)
@@ -69,14 +83,14 @@ static bool find_cfi_rule(struct decoder *decoder, Dwarf_CFI *cfi, const struct 
 	if (site->rule.interrupts) {
 		/* The CFI in aarch64's vDSO tells of only two registers, so the bytes come first.
 		 */
-		find_signal_rule(position, site);
+		find_signal_rule(decoder, position, site);
 		site->arrival = ARRIVAL_EXPECTED;
 	} else if (!position->is_return_address) {
 		if (is_switching_context(decoder, position))
 			replace_rule(&site->rule, RULE_SWITCHING);
-	} else if (row_end == position->address && site->rule.kind != RULE_ROOT) {
+	} else if (row_end == position->address) {
 		/* The row may be that of whatever precedes a planted address. */
-		if (!find_signal_rule(position, site))
+		if (!find_signal_rule(decoder, position, site))
 			find_planted_root(position, site);
 	}
 	return true;
@@ -99,18 +113,33 @@ static bool find_marked_entry_rule(struct decoder *decoder, const struct positio
 	return decoded && rule_from_machine(&machine, position->code->arch, rule);
 }
 
+static bool find_unmarked_entry_rule(struct decoder *decoder, const struct position *position,
+				     struct rule *rule)
+{
+	struct machine machine;
+
+	return decode_from_unmarked_entry(decoder, position, &machine) &&
+	       rule_from_machine(&machine, position->code->arch, rule);
+}
+
 /* The surer methods come first. */
 static void find_decoded_rule(struct decoder *decoder, const struct position *position,
 			      struct rule *rule)
 {
-	struct machine machine;
+	/* Arguments that were pushed for a call that never returns would mislead a search forwards.
+	 */
+	bool pushes_arguments = position->code->arch->elf_machine == EM_386;
 
-	if (decode_is_thread_start(decoder, position))
+	if (decode_is_thread_start(decoder, position)) {
 		rule_init(rule, RULE_ROOT);
-	else if (!find_marked_entry_rule(decoder, position, rule) &&
-		 !decode_to_return(decoder, position, true, rule) &&
-		 decode_from_unmarked_entry(decoder, position, &machine))
-		rule_from_machine(&machine, position->code->arch, rule);
+		return;
+	}
+	if (find_marked_entry_rule(decoder, position, rule) ||
+	    (!pushes_arguments && decode_to_return(decoder, position, true, rule)) ||
+	    find_unmarked_entry_rule(decoder, position, rule))
+		return;
+	if (pushes_arguments)
+		decode_to_return(decoder, position, true, rule);
 }
 
 void find_rule(struct decoder *decoder, const struct position *position, struct site *site)
@@ -119,7 +148,7 @@ void find_rule(struct decoder *decoder, const struct position *position, struct 
 
 	rule_init(&site->rule, RULE_NONE);
 	if (find_cfi_rule(decoder, binary_eh_frame(binary), position, site) ||
-	    find_signal_rule(position, site) || go_find_rule(decoder, position, site) ||
+	    find_signal_rule(decoder, position, site) || go_find_rule(decoder, position, site) ||
 	    find_planted_root(position, site))
 		return;
 	if (decode_is_startup(decoder, position, binary_entry(binary))) {

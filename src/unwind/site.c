@@ -41,12 +41,14 @@ enum arrival_kind site_arrival(struct site *site, const struct position *positio
 {
 	const struct code *code = position->code;
 	uint64_t callee, start, end;
+	struct symbol symbol;
 
 	if (site->arrival != ARRIVAL_UNCHECKED)
 		return site->arrival;
 	if (code_follows_call(code, position->address, &callee))
 		return site->arrival = ARRIVAL_CALL;
-	if (code_function_range(code, position->address, &start, &end) &&
+	if (binary_find_symbol(code->binary, "makecontext", &symbol) &&
+	    code_function_range(code, position->address, &start, &end) &&
 	    start == position->address)
 		return site->arrival = ARRIVAL_ENTRY;
 	return site->arrival = ARRIVAL_NONE;

@@ -8,7 +8,7 @@ enum arrival_kind {
 	ARRIVAL_UNCHECKED,
 	ARRIVAL_CALL,	  /* It follows a call. */
 	ARRIVAL_EXPECTED, /* The kernel or Go's runtime plants it: a trampoline, or goexit. */
-	ARRIVAL_ENTRY,	  /* A function begins there, as does the one under makecontext's stacks. */
+	ARRIVAL_ENTRY,	  /* A function of libc begins there, as under makecontext's stacks. */
 	ARRIVAL_NONE,
 };
 

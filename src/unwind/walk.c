@@ -127,17 +127,37 @@ static bool is_established(const struct walk *walk, struct site *site,
 	       site_arrival(site, position) != ARRIVAL_NONE;
 }
 
+/*
+ * CFI that relies on a scratch register across a call says that the callee leaves it alone, as
+ * OpenSSL's inner routines do. If that callee is the leaf, we have its value.
+ */
+static bool take_from_leaf(struct walk *walk, const struct rule *rule, unsigned missing)
+{
+	const struct snapshot *snapshot = walk->snapshot;
+
+	if (rule->kind != RULE_CFI || missing != rule->cfa_register ||
+	    arrlen(walk->trace->frames) != 2 || (snapshot->arch->callee_saved >> missing & 1) ||
+	    missing == snapshot->arch->sp_register || !registers_has(&snapshot->registers, missing))
+		return false;
+	registers_set(&walk->cursor.registers, missing, snapshot->registers.value[missing]);
+	return true;
+}
+
 /* Applies the site's rule, and works out any register that it needs and the snapshot lacks. */
 static bool apply_rule(struct walk *walk, struct site *site, const struct position *position)
 {
 	struct unwinder *unwinder = walk->unwinder;
 
 	while (!rule_apply(&site->rule, walk->snapshot, &walk->cursor, &walk->obstacle)) {
-		if (walk->obstacle.end != UNWIND_NEEDS_REGISTER ||
-		    !site_recover(&unwinder->sites, site, position, walk->obstacle.missing,
-				  &walk->cursor.registers))
+		unsigned missing = walk->obstacle.missing;
+
+		if (walk->obstacle.end != UNWIND_NEEDS_REGISTER)
 			return false;
-		unwinder->counts.by_recovered_register++;
+		if (site_recover(&unwinder->sites, site, position, missing,
+				 &walk->cursor.registers))
+			unwinder->counts.by_recovered_register++;
+		else if (!take_from_leaf(walk, &site->rule, missing))
+			return false;
 		walk->evidence = EVIDENCE_NEEDS_CHECK;
 	}
 	return true;

@@ -18,7 +18,8 @@ struct kind {
 	const char *argument;
 	const char *forbidden;
 	const char *truncation;
-	const char *state; /* To wait for; by default, that nothing runs. */
+	const char *excuse; /* For grep: samples that may be truncated. */
+	const char *state;  /* To wait for; by default, that nothing runs. */
 	bool is_busy;
 };
 
@@ -77,6 +78,15 @@ static const struct kind kinds[] = {
 	{ "stripped_go", GO " -ldflags '-s -w' $from/chain.go",
 	  .stack = "main.main main.chainOuter main.chainMiddle main.chainInner" },
 	{ "vdso", "gcc -O2 $from/vdso.c", .stack = "main spin_outer spin_inner", .is_busy = true },
+	{ "busy_musl", "musl-gcc -O2 $from/vdso.c", .stack = "main spin_outer spin_inner",
+	  .is_busy = true },
+	{ "busy_go", GO " $from/busy.go",
+	  .stack = "runtime.goexit runtime.main main.main main.busyInner", .is_busy = true,
+	  .excuse = "unreadable stack\\|switching stacks" },
+	{ "nonlocal_jumps", "g++ -O2 $from/jumps.cc",
+	  .stack = "main catcher passes_exception thrower __cxa_throw",
+	  .forbidden = "yielder resumer", .is_busy = true,
+	  .excuse = "switching stacks\\|_Unwind_RaiseException" },
 	{ "busy_unoptimised", "gcc -O0 $from/busy.c", .stack = "main busy_loop jump_table",
 	  .is_busy = true },
 #ifdef __x86_64__
@@ -118,26 +128,28 @@ static struct child start(const struct kind *kind)
 	return target;
 }
 
-static void check_profile(const struct kind *kind, const char *folded)
+static void check_profile(const struct kind *kind, const char *backend, pid_t pid)
 {
+	const char *folded = run_ok("$WALLPROF -b %s -f folded -s 1 -n %d %d | tee folded", backend,
+				    kind->is_busy ? 200 : 5, pid);
+
 	assert_stack(folded, kind->stack);
 	if (kind->forbidden)
 		assert_no_stack(folded, kind->forbidden);
 	if (kind->truncation)
 		assert_contains(folded, kind->truncation);
 	else
-		assert_lacks(folded, "[truncated");
+		assert_lacks(kind->excuse ? run_ok("grep -v '%s' folded", kind->excuse) : folded,
+			     "[truncated");
 }
 
 static void is_unwound(void **state)
 {
 	const struct kind *kind = *state;
 	struct child target = start(kind);
-	int rounds = kind->is_busy ? 100 : 5;
 
-	check_profile(kind, run_ok("$WALLPROF -f folded -s 1 -n %d %d", rounds, target.pid));
-	check_profile(kind,
-		      run_ok("$WALLPROF -b libunwind -f folded -s 1 -n %d %d", rounds, target.pid));
+	check_profile(kind, "libdw", target.pid);
+	check_profile(kind, "libunwind", target.pid);
 	if (kind->state)
 		await_threads(target.pid, kind->state, 1);
 	child_kill(&target);

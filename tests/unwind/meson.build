@@ -1,3 +1,3 @@
-tests = ['kinds', 'steps']
+tests = ['aarch64', 'arch', 'decoder', 'kinds', 'peers', 'steps', 'untrusted']
 targets = ['chain']
-helpers = files('probe.c')
+helpers = files('made_up.c', 'probe.c')

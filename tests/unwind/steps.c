@@ -119,11 +119,11 @@ static void every_step_is_right(void **state)
 					  "$SOURCE/tests/unwind/targets/busy.c && exec ./busy",
 					  compiler));
 
-	/* With neither CFI nor symbols, a function that is one `jmp *%rdx` cannot be told from a
-	 * jump table. */
-	bool is_unmarked = strstr(compiler, " -s ") || strstr(compiler, "musl");
+	/* Without CFI a few instructions are beyond proof, such as a function that is one `jmp
+	 * *%rdx`. */
+	bool lacks_cfi = strstr(compiler, NO_CFI) || strstr(compiler, "musl");
 
-	assert_in_range(truncated, 0, is_unmarked ? STEPS / 200 : 0);
+	assert_in_range(truncated, 0, lacks_cfi ? STEPS / 200 : 0);
 }
 
 #define BUILT_BY(compiler)                                          \

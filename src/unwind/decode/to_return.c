@@ -9,7 +9,7 @@ enum { MAX_INSTRUCTIONS = 8192, MAX_PATHS = 256 };
 struct path {
 	uint64_t address;
 	bool called;
-	struct value call_sp; /* sp at its latest call. */
+	struct value call_sp; /* The highest that sp has been at a call. */
 	struct machine machine;
 };
 
@@ -87,8 +87,12 @@ static void build_rule(const struct machine *machine, const struct arch *arch, s
 
 static void note_call(struct path *path, const struct arch *arch)
 {
+	struct value sp = path->machine.registers[arch->sp_register];
+
+	if (!path->called ||
+	    (value_comparable(sp, path->call_sp) && sp.offset > path->call_sp.offset))
+		path->call_sp = sp;
 	path->called = true;
-	path->call_sp = path->machine.registers[arch->sp_register];
 }
 
 /* Follows one path to its end, and queues those that leave it. True if it ends in a return. */

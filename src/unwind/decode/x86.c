@@ -229,7 +229,9 @@ static bool describe_flow(const struct decoding *decoding, csh handle)
 		return true;
 	case X86_INS_SYSENTER:
 	case X86_INS_INT:
-		out->flow = FLOW_SYSCALL;
+		out->flow = decoding->raw->id == X86_INS_INT && decoding->operands->imm == 3
+				    ? FLOW_TRAP
+				    : FLOW_SYSCALL;
 		return true;
 	case X86_INS_INT3:
 	case X86_INS_HLT:
