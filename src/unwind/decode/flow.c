@@ -16,6 +16,7 @@ enum hidden_edge {
 	EDGE_TABLE,	      /* A computed jump inside the frame. */
 	EDGE_FRAMELESS_TABLE, /* One before any frame is made. */
 	EDGE_CALL,	      /* An exception, to its landing pad. */
+	EDGE_CALL_AFTER_PUSH, /* The same, but sp may be lower than at the pad, by arguments. */
 	EDGE_KINDS,
 };
 
@@ -115,8 +116,8 @@ static void note_call(struct analysis *analysis, const struct machine *machine)
 	     (entry_cfa_offset(arch) - sp.offset) % CALL_ALIGNMENT))
 		analysis->failed = true;
 	analysis->called = true;
-	if (!machine->pushed || !is_fixed || !analysis->has_hidden[EDGE_CALL])
-		note_hidden_edge(analysis, EDGE_CALL, machine);
+	note_hidden_edge(analysis, machine->pushed && is_fixed ? EDGE_CALL_AFTER_PUSH : EDGE_CALL,
+			 machine);
 }
 
 static void take_jump(struct analysis *analysis, uint64_t target, const struct machine *machine)

@@ -246,7 +246,7 @@ static bool describe_flow(const struct decoding *decoding, csh handle)
 		if (!cs_insn_group(handle, decoding->raw, X86_GRP_JUMP) &&
 		    !cs_insn_group(handle, decoding->raw, X86_GRP_BRANCH_RELATIVE))
 			return false;
-		out->flow = jump_flow(decoding);
+		out->flow = (uint8_t)jump_flow(decoding);
 		return true;
 	}
 }
