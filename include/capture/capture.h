@@ -47,6 +47,9 @@ struct sighting {
 /* Any look but LOOK_RUNNING and LOOK_PENDING cancels a request that is still open. */
 enum look capture_look(struct capture_thread *thread, struct sighting *sighting);
 
+/* Whether a blocked thread has not run since the last look. */
+bool capture_is_still(struct capture_thread *thread);
+
 /* Makes the next look a fresh one, even if the thread has not moved. */
 void capture_forget(struct capture_thread *thread);
 

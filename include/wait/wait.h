@@ -36,8 +36,7 @@ void wait_probe_describe(struct wait_probe *probe, const struct snapshot *snapsh
 bool wait_probe_watches(struct wait_probe *probe, pid_t tid);
 
 /* Brings `wait` up to date, for a watched thread that has not run since it was described. */
-void wait_probe_refresh(struct wait_probe *probe, pid_t tid, const struct syscall *syscall,
-			struct wait *wait);
+void wait_probe_refresh(struct wait_probe *probe, pid_t tid, struct wait *wait);
 
 /* `stack` with the kernel's frames of a blocked thread below it; unchanged if not permitted. */
 stack_id wait_probe_kernel_stack(struct wait_probe *probe, pid_t tid, stack_id stack);

@@ -54,8 +54,10 @@ static void sample(const struct options *options, struct session *session, struc
 		fputs(CLEAR_LINE, stderr);
 }
 
-static int report(const struct options *options, struct session *session, struct outputs *outputs)
+static int run(const struct options *options, struct session *session, struct outputs *outputs)
 {
+	sample(options, session, outputs);
+
 	const struct profile *profile = session_profile(session);
 	bool ok = profile->span_count || options->program;
 
@@ -69,19 +71,5 @@ static int report(const struct options *options, struct session *session, struct
 
 int command_profile(const struct options *options)
 {
-	struct error error;
-	struct outputs *outputs = outputs_open(options, &error);
-	struct session *session = outputs ? session_create(options, &error) : NULL;
-	int status = EXIT_NO_PROFILE;
-
-	if (session) {
-		sample(options, session, outputs);
-		status = report(options, session, outputs);
-		session_destroy(session);
-	} else {
-		diagnostic("%s", error.message);
-	}
-	if (outputs)
-		outputs_close(outputs);
-	return status;
+	return session_run(options, run);
 }

@@ -138,18 +138,5 @@ static int run(const struct options *options, struct session *session, struct ou
 
 int command_watch(const struct options *options)
 {
-	struct error error;
-	struct outputs *outputs = outputs_open(options, &error);
-	struct session *session = outputs ? session_create(options, &error) : NULL;
-	int status = EXIT_NO_PROFILE;
-
-	if (session) {
-		status = run(options, session, outputs);
-		session_destroy(session);
-	} else {
-		diagnostic("%s", error.message);
-	}
-	if (outputs)
-		outputs_close(outputs);
-	return status;
+	return session_run(options, run);
 }

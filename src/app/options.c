@@ -15,10 +15,10 @@
 #define DEFAULT_INTERVAL_NS (10 * NS_PER_MS)
 #define DEFAULT_THRESHOLD_PERCENT 0.1
 
-/* Ten samples in a stall show it well. Shorter gaps cost too much, and longer ones blur it. */
-#define SHORTEST_WATCH_INTERVAL_NS (20 * NS_PER_MS)
+/* Five samples in a stall show it well. Shorter gaps cost too much, and longer ones blur it. */
+#define SHORTEST_WATCH_INTERVAL_NS (40 * NS_PER_MS)
 #define LONGEST_WATCH_INTERVAL_NS (100 * NS_PER_MS)
-enum { SAMPLES_IN_A_STALL = 10 };
+enum { SAMPLES_IN_A_STALL = 5 };
 
 enum long_only {
 	OPTION_CHILDREN = UCHAR_MAX + 1,
@@ -307,6 +307,14 @@ static bool check_subjects(const struct options *options, struct error *error)
 	return subjects || error_set(error, "give a PID, or -- and a program to start");
 }
 
+static uint64_t watch_interval_ns(uint64_t stall_ns)
+{
+	uint64_t interval_ns = MIN(stall_ns / SAMPLES_IN_A_STALL, LONGEST_WATCH_INTERVAL_NS);
+
+	/* It takes two samples to see a stall at all. */
+	return MIN(MAX(interval_ns, SHORTEST_WATCH_INTERVAL_NS), stall_ns / 2);
+}
+
 static void apply_defaults(const struct parser *parser)
 {
 	struct options *options = parser->options;
@@ -317,11 +325,8 @@ static void apply_defaults(const struct parser *parser)
 	    !options->program && !options->stall_ns)
 		options->duration_ns = DEFAULT_DURATION_NS;
 	if (!parser->has_interval)
-		options->interval_ns = !options->stall_ns
-					       ? DEFAULT_INTERVAL_NS
-					       : MAX(SHORTEST_WATCH_INTERVAL_NS,
-						     MIN(options->stall_ns / SAMPLES_IN_A_STALL,
-							 LONGEST_WATCH_INTERVAL_NS));
+		options->interval_ns = options->stall_ns ? watch_interval_ns(options->stall_ns)
+							 : DEFAULT_INTERVAL_NS;
 	if (!parser->has_children)
 		options->children = options->program;
 }

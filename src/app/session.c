@@ -320,3 +320,22 @@ int session_exit_status(struct session *session)
 	       WEXITED | (session->told_to_quit ? WNOHANG : 0));
 	return info.si_status + (info.si_pid && info.si_code != CLD_EXITED ? 128 : 0);
 }
+
+int session_run(const struct options *options,
+		int (*run)(const struct options *, struct session *, struct outputs *))
+{
+	struct error error;
+	struct outputs *outputs = outputs_open(options, &error);
+	struct session *session = outputs ? session_create(options, &error) : NULL;
+	int status = EXIT_NO_PROFILE;
+
+	if (session) {
+		status = run(options, session, outputs);
+		session_destroy(session);
+	} else {
+		diagnostic("%s", error.message);
+	}
+	if (outputs)
+		outputs_close(outputs);
+	return status;
+}

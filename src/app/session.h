@@ -2,6 +2,7 @@
 #pragma once
 
 #include "options.h"
+#include "output.h"
 
 struct session;
 
@@ -15,6 +16,10 @@ enum session_event {
 /* Starts the program, if any, and opens the targets. Borrows `options`. */
 struct session *session_create(const struct options *options, struct error *error);
 void session_destroy(struct session *session);
+
+/* Calls `run` with the outputs and a session, or else says why not. Returns the exit status. */
+int session_run(const struct options *options,
+		int (*run)(const struct options *, struct session *, struct outputs *));
 
 /* Waits until the next round is due and takes it. `input_fd` may be -1. */
 enum session_event session_step(struct session *session, int input_fd);

@@ -1,8 +1,7 @@
 #include "calls.h"
 
 #include "base/containers.h"
-#include "base/file.h"
-#include "target/proc_text.h"
+#include "target/proc_files.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -130,10 +129,9 @@ static bool starts_with(const char *text, const char *prefix)
 /* By the link's text: stat would reach into a filesystem that may be hung. */
 static enum descriptor classify_descriptor(const struct target *target, int fd)
 {
-	char path[32], link[32] = "";
+	char link[32];
 
-	snprintf(path, sizeof path, "fd/%d", fd);
-	if (readlinkat(target->proc_fd, path, link, sizeof link - 1) < 0)
+	if (!proc_link(target->proc_fd, link, sizeof link, "fd/%d", fd))
 		return FD_UNKNOWN;
 	return starts_with(link, "pipe:")	  ? FD_PIPE
 	       : starts_with(link, "socket:")	  ? FD_SOCKET
@@ -204,8 +202,7 @@ static uint64_t transfer_size(struct target *target, enum extent extent, const u
 /* A call that never waits never looks for signals. Nor does one on a file that has a position. */
 static bool may_wait(const struct target *target, int fd)
 {
-	AUTO_FREE char *path = xasprintf("fdinfo/%d", fd);
-	AUTO_FREE char *info = file_read_at(target->proc_fd, path, NULL);
+	AUTO_FREE char *info = proc_read(target->proc_fd, "fdinfo/%d", fd);
 
 	return !info || !((strtoul(proc_field(info, "flags"), NULL, 8) & O_NONBLOCK) ||
 			  strtoull(proc_field(info, "pos"), NULL, 10));

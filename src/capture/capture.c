@@ -224,8 +224,8 @@ bool capture_confirm(struct capture_thread *thread)
 	switch (capture->source) {
 	case SNAPSHOT_BLOCKED:
 		/* The look vouched for the first copy already. */
-		confirmed =
-			thread->process->reads == capture->reads_at_copy || thread_is_still(thread);
+		confirmed = thread->process->reads == capture->reads_at_copy ||
+			    capture_is_still(thread);
 		task_files_trim(thread, false);
 		break;
 	case SNAPSHOT_HELD:

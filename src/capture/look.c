@@ -49,11 +49,13 @@ static bool same_activity(const struct schedstat *a, const struct schedstat *b)
 	return a->cpu_ns == b->cpu_ns && a->wait_ns == b->wait_ns && a->slices == b->slices;
 }
 
-bool thread_is_still(struct capture_thread *thread)
+bool capture_is_still(struct capture_thread *thread)
 {
 	struct schedstat now;
+	bool still = read_activity(thread, &now) && same_activity(&now, &thread->activity);
 
-	return read_activity(thread, &now) && same_activity(&now, &thread->activity);
+	task_files_trim(thread, false);
+	return still;
 }
 
 /* Takes in a new reading, and reports the time spent waiting for a CPU since the last. */
@@ -162,6 +164,10 @@ static enum look look_closer(struct capture_thread *thread, struct sighting *sig
 	struct capture *capture = thread->capture;
 	struct memory *memory = &thread->process->target.memory;
 
+	/* Between two programs, nothing can be made of its registers. */
+	if (!thread->process->target.space)
+		return read_state(thread) == 'X' ? LOOK_GONE : LOOK_RUNNING;
+
 	for (int attempt = 0; attempt < COPY_ATTEMPTS; attempt++) {
 		struct resting_place place;
 		struct schedstat after;
@@ -249,7 +255,10 @@ static enum look look(struct capture_thread *thread, struct sighting *sighting)
 		thread->resting = false;
 		sighting->state = STATE_RUNNING;
 	}
-	return look == LOOK_RUNNING && preempted_read(thread, sighting) ? LOOK_PREEMPTED : look;
+	return look == LOOK_RUNNING && thread->process->target.space &&
+			       preempted_read(thread, sighting)
+		       ? LOOK_PREEMPTED
+		       : look;
 }
 
 enum look capture_look(struct capture_thread *thread, struct sighting *sighting)

@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "base/containers.h"
-#include "base/file.h"
 #include "calls.h"
+#include "target/proc_files.h"
 
 #include <errno.h>
 #include <string.h>
@@ -118,8 +118,7 @@ static bool may_stop_sleeper(struct capture_thread *thread)
 	if (*thread->capture->syscall_text)
 		return call_restarts_unseen(&thread->process->target, &thread->place.call);
 
-	AUTO_FREE char *path = xasprintf("%d/wchan", thread->tid);
-	AUTO_FREE char *channel = file_read_at(thread->process->task_fd, path, NULL);
+	AUTO_FREE char *channel = proc_read(thread->process->task_fd, "%d/wchan", thread->tid);
 	return channel && wait_channel_restarts_unseen(channel);
 }
 

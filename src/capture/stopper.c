@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/containers.h"
 #include "calls.h"
+#include "target/proc_files.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -188,13 +189,11 @@ static bool detach(struct stopper *stopper, struct stop *stop, enum capture_outc
 static void reap(const struct stop *stop)
 {
 	siginfo_t info;
-	char path[32], text[512] = "";
 	struct task_stat stat;
 
 	/* The program that we started is the session's to reap, with its status. */
-	snprintf(path, sizeof path, "/proc/%d/stat", stop->tid);
-	AUTO_CLOSE int fd = stop->tid == stop->pid ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-	if (fd >= 0 && read(fd, text, sizeof text - 1) > 0 && proc_parse_stat(text, &stat) &&
+	AUTO_FREE char *text = proc_read(AT_FDCWD, "/proc/%d/stat", stop->tid);
+	if (stop->tid == stop->pid && text && proc_parse_stat(text, &stat) &&
 	    stat.parent_pid == getpid())
 		return;
 	waitid(P_PID, (id_t)stop->tid, &info, WEXITED | WNOHANG | __WALL | __WNOTHREAD);
@@ -269,7 +268,8 @@ static void *serve(void *context)
 	uint64_t end_ns = UINT64_MAX;
 
 	/* Where it is permitted, this keeps a pause short however busy the machine is. */
-	pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 });
+	pthread_setschedparam(pthread_self(), SCHED_FIFO,
+			      &(struct sched_param){ .sched_priority = 1 });
 	stopper->schedstat_fd = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
 	while (end_ns == UINT64_MAX || (arrlen(stopper->seized) && monotonic_ns() < end_ns)) {
 		uint64_t deadline_ns = next_deadline_ns(stopper, end_ns);

@@ -91,9 +91,6 @@ void thread_begin_snapshot(struct capture_thread *thread, enum snapshot_source s
 void thread_lay_tripwire(struct capture_thread *thread);
 void thread_remove_tripwire(struct capture_thread *thread);
 
-/* Whether it has not run since it was last looked at. */
-bool thread_is_still(struct capture_thread *thread);
-
 void request_close_event(struct capture_thread *thread);
 
 /* Takes in how often it got a CPU since the last look, and how long it waited for one. */

@@ -100,6 +100,6 @@ wait_id locator_refresh_wait(struct locator *locator, pid_t tid, const struct sy
 	struct wait fresh = *profile_wait(locator->profile, wait);
 
 	if (!runtimes_describe_wait(locator->runtimes, tid, syscall, &fresh))
-		wait_probe_refresh(locator->waits, tid, syscall, &fresh);
+		wait_probe_refresh(locator->waits, tid, &fresh);
 	return profile_intern_wait(locator->profile, &fresh);
 }

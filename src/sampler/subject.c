@@ -33,8 +33,11 @@ static void reload_image(struct subject *subject)
 		profile_note(subject->sampler->clock.profile, "%s", error.message);
 		subject->is_refused = true;
 	}
-	array_for_each(thread, subject->threads)
+	array_for_each(thread, subject->threads) {
 		(*thread)->name_due_round = 0;
+		if (subject->is_refused)
+			thread_end(*thread, "not permitted to read");
+	}
 }
 
 struct subject *subject_create(struct sampler *sampler, pid_t pid, struct error *error)
@@ -198,11 +201,15 @@ void subject_round(struct subject *subject)
 		sweep_ended_threads(subject);
 	}
 
+	if (subject->is_refused)
+		return;
+
 	size_t count = arrlenu(subject->threads);
 	if (!subject->only_tids) {
 		/* Only a thread that has run can have started another. */
-		if (!count || (subject->moved_round == subject->sampler->rounds &&
-		    process_count_threads(subject->process) != count + subject->main_has_exited))
+		if (!count ||
+		    (subject->moved_round == subject->sampler->rounds &&
+		     process_count_threads(subject->process) != count + subject->main_has_exited))
 			adopt_new_threads(subject);
 	} else if (!subject->sampler->rounds) {
 		array_for_each(tid, subject->only_tids)

@@ -36,8 +36,8 @@ struct subject {
 	uint32_t ended_threads; /* Those in `threads`, until the next sweep. */
 	bool main_has_exited;	/* It stays listed until the process ends. */
 	bool is_unsettled;
-	bool is_refused; /* We may not read the program that it runs. */
-	bool moved; /* Since its title was read. */
+	bool is_refused;      /* We may not read the program that it runs. */
+	bool moved;	      /* Since its title was read. */
 	uint64_t moved_round; /* The last in which any of its threads had. */
 };
 
@@ -86,6 +86,8 @@ void thread_chase(struct sampled_thread *thread);
 
 /* Pays what is owed with the best that there is, or else as "[truncated: REASON]". */
 void thread_write_off(struct sampled_thread *thread, const char *reason);
+/* The same, for a thread that gets no more samples. */
+void thread_end(struct sampled_thread *thread, const char *reason);
 void thread_refresh_name(struct sampled_thread *thread);
 
 /* After a single round: disowns a lock wait that did not last. */

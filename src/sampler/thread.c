@@ -84,9 +84,12 @@ void thread_write_off(struct sampled_thread *thread, const char *reason)
 	capture_forget(thread->capture);
 }
 
-static void end(struct sampled_thread *thread)
+void thread_end(struct sampled_thread *thread, const char *reason)
 {
-	thread_write_off(thread, "thread ended");
+	if (thread->ended)
+		return;
+	thread_write_off(thread, reason);
+	capture_cancel(thread->capture);
 	thread->ended = true;
 	thread->subject->ended_threads++;
 }
@@ -108,6 +111,20 @@ static void request_registers(struct sampled_thread *thread, struct place partia
 		subject_claim(thread->subject, thread, partial);
 }
 
+/* A thread that has woken may have closed its descriptor, and opened another in its place. */
+static wait_id vouch_for_descriptor(struct sampled_thread *thread, wait_id id)
+{
+	struct profile *profile = sampler_of(thread)->clock.profile;
+	struct wait wait = *profile_wait(profile, id);
+	bool names_descriptor = wait.kind == WAIT_FILE || wait.kind == WAIT_SOCKET ||
+				wait.kind == WAIT_ACCEPT || wait.kind == WAIT_PIPE;
+
+	if (!names_descriptor || capture_is_still(thread->capture))
+		return id;
+	wait = (struct wait){ .kind = WAIT_OTHER, .syscall = wait.syscall };
+	return profile_intern_wait(profile, &wait);
+}
+
 static void read_blocked(struct sampled_thread *thread, const struct sighting *sighting)
 {
 	struct locator *locator = &thread->subject->locator;
@@ -120,6 +137,7 @@ static void read_blocked(struct sampled_thread *thread, const struct sighting *s
 	}
 
 	struct place place = locator_place(locator, snapshot, sighting->state);
+	place.wait = vouch_for_descriptor(thread, place.wait);
 	thread->syscall = snapshot->syscall;
 	if (end == UNWIND_NEEDS_REGISTER)
 		request_registers(thread, place);
@@ -147,7 +165,7 @@ static void read_registers(struct sampled_thread *thread, const struct snapshot 
 static void follow(struct sampled_thread *thread, enum look look, const struct sighting *sighting)
 {
 	if (look == LOOK_GONE) {
-		end(thread);
+		thread_end(thread, "thread ended");
 	} else if (!subject_has_image(thread->subject)) {
 		/* The claim fails, and is made again once the new program has been loaded. */
 		subject_claim(thread->subject, thread, (struct place){ 0 });
@@ -170,11 +188,11 @@ void thread_retake(struct sampled_thread *thread)
 {
 	struct sighting sighting;
 
+	if (thread->ended)
+		return;
 	if (++thread->attempts > CAPTURE_MOST_ATTEMPTS) {
-		thread_write_off(thread, thread->subject->is_refused ? "not permitted to read"
-					 : subject_has_image(thread->subject)
-						 ? "stack kept changing"
-						 : "starting or ending");
+		thread_write_off(thread, subject_has_image(thread->subject) ? "stack kept changing"
+									    : "starting or ending");
 		return;
 	}
 	thread->wants_registers = false;

@@ -120,11 +120,13 @@ enum image_result process_load_image(struct process *process, struct binary_set 
 	AUTO_FREE char *status = file_read_at(target->proc_fd, "status", NULL);
 	if (!status || !read_machine(target->proc_fd, &machine))
 		return failure(process, error);
-	if (!(target->arch = arch_for_machine(machine))) {
+	const struct arch *arch = arch_for_machine(machine);
+	if (!arch) {
 		error_set(error, "process %d is for an unsupported CPU (ELF machine %u)",
 			  target->pid, machine);
 		return IMAGE_REFUSED;
 	}
+	target->arch = arch;
 	if (!read_auxv(process) ||
 	    !memory_read(&target->memory, process->mark_address, process->mark, IMAGE_MARK_SIZE))
 		return failure(process, error);

@@ -3,6 +3,7 @@
 
 #include "base/containers.h"
 #include "base/file.h"
+#include "target/proc_files.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -15,14 +16,6 @@
 
 /* Longer than any title that is meant to be read. */
 enum { TITLE_LIMIT = 256 };
-
-static char *read_task_file(int task_fd, pid_t tid, const char *name)
-{
-	char path[64];
-
-	snprintf(path, sizeof path, "%d/%s", tid, name);
-	return file_read_at(task_fd, path, NULL);
-}
 
 bool process_identify(pid_t id, pid_t *pid, struct error *error)
 {
@@ -103,7 +96,7 @@ void process_list_threads(const struct process *process, pid_t **tids)
 
 void process_list_children(const struct process *process, pid_t tid, pid_t **pids)
 {
-	AUTO_FREE char *text = read_task_file(process->task_fd, tid, "children");
+	AUTO_FREE char *text = proc_read(process->task_fd, "%d/children", tid);
 	char *rest = text;
 
 	for (long pid; text && (pid = strtol(rest, &rest, 10));)
@@ -113,7 +106,7 @@ void process_list_children(const struct process *process, pid_t tid, pid_t **pid
 
 bool process_read_stat(const struct process *process, pid_t tid, struct task_stat *stat)
 {
-	AUTO_FREE char *text = read_task_file(process->task_fd, tid, "stat");
+	AUTO_FREE char *text = proc_read(process->task_fd, "%d/stat", tid);
 
 	return text && proc_parse_stat(text, stat);
 }
@@ -155,7 +148,6 @@ pid_t target_inner_tid(const struct target *target, pid_t tid)
 	if (target->proc_fd < 0 || target->inner_pid == target->pid)
 		return tid;
 
-	AUTO_FREE char *path = xasprintf("task/%d/status", tid);
-	AUTO_FREE char *status = file_read_at(target->proc_fd, path, NULL);
+	AUTO_FREE char *status = proc_read(target->proc_fd, "task/%d/status", tid);
 	return status ? proc_innermost_id(status, "NSpid", tid) : 0;
 }

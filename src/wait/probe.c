@@ -317,12 +317,10 @@ bool wait_probe_watches(struct wait_probe *probe, pid_t tid)
 	return hmlen(probe->watches) && hmgeti(probe->watches, tid) >= 0;
 }
 
-void wait_probe_refresh(struct wait_probe *probe, pid_t tid, const struct syscall *syscall,
-			struct wait *wait)
+void wait_probe_refresh(struct wait_probe *probe, pid_t tid, struct wait *wait)
 {
 	struct watch_entry *watch = hmgetp_null(probe->watches, tid);
 
-	(void)syscall; /* The watch has it decoded. */
 	if (!watch)
 		return;
 	describe(probe, watch, wait);

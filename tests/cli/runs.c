@@ -108,6 +108,14 @@ TEST(a_program_inherits_nothing_from_us)
 			    run_ok("ulimit -Sn 256; %s", look));
 }
 
+TEST(a_programs_descendants_may_be_caught_at_any_moment)
+{
+	char *folded = run_ok("$WALLPROF -f folded -s 200us -- bash -c 'for i in {1..200}; do "
+			      "sleep 0.002; done'");
+
+	assert_stack(folded, "sleep clock_nanosleep");
+}
+
 TEST(a_threads_id_samples_it_alone)
 {
 	struct child target = start_sleepers(3);
@@ -175,6 +183,7 @@ int main(void)
 		cmocka_unit_test(the_targets_exit_ends_sampling_and_still_reports),
 		cmocka_unit_test(a_program_keeps_its_status_and_its_streams),
 		cmocka_unit_test(a_program_inherits_nothing_from_us),
+		cmocka_unit_test(a_programs_descendants_may_be_caught_at_any_moment),
 		cmocka_unit_test(a_threads_id_samples_it_alone),
 		cmocka_unit_test(several_processes_each_count_once),
 		cmocka_unit_test(children_are_sampled_on_request_and_mentioned_otherwise),

@@ -1,1 +1,1 @@
-sources += files('../proc_files.c', '../thread_descriptor.c', '../tids.c', 'contents.c', 'core.c')
+sources += files('contents.c', 'core.c')
