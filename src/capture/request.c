@@ -13,7 +13,7 @@
 #define TRANSFER_CAUTION_NS NS_PER_S
 
 /* A stop copies this much of a stack. A thread that needs more is held during its walk. */
-enum { STOP_STACK_SIZE = 64 * 1024 };
+enum { STOP_STACK_SIZE = 64 * 1024, MOST_LAPSED_HOLDS = 4 };
 
 void request_close_event(struct capture_thread *thread)
 {
@@ -200,12 +200,17 @@ static enum capture_outcome collect_stop(struct capture_thread *thread, const st
 	stop_awaiting(thread);
 	if (stop->outcome != CAPTURE_READY)
 		return stop->outcome;
+	/* We came too late for the hold. After a few of those, the copy has to do. */
+	bool held = stop->held;
+	if (stop->hold && !held && !thread->resting && thread->lapsed_holds++ < MOST_LAPSED_HOLDS)
+		return CAPTURE_MISSED;
+	thread->lapsed_holds = 0;
 	thread->disturbed = thread->resting;
 	snapshot->registers = stop->registers;
 	snapshot->syscall = stop->syscall;
 	/* Nothing was read before this stop, so nothing beyond its copy can be vouched for. */
 	windows_clear(&thread->witness.before);
-	thread_begin_snapshot(thread, stop->held ? SNAPSHOT_HELD : SNAPSHOT_COPIED, stop->stack,
+	thread_begin_snapshot(thread, held ? SNAPSHOT_HELD : SNAPSHOT_COPIED, stop->stack,
 			      stop->stack_size, snapshot);
 	return CAPTURE_READY;
 }

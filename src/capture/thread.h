@@ -69,6 +69,7 @@ struct capture_thread {
 	struct stop *stop;	/* Under way. */
 	bool stop_awaited, stop_answered, stop_refused;
 	bool ever_stopped;
+	unsigned lapsed_holds;
 	struct syscall transfer; /* The last one that it was seen in, */
 	uint64_t transfer_ns;	 /* and when. */
 	bool cut_short;		 /* A stop has cost it a short count. */

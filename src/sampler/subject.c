@@ -36,7 +36,7 @@ static void reload_image(struct subject *subject)
 	array_for_each(thread, subject->threads) {
 		(*thread)->name_due_round = 0;
 		if (subject->is_refused)
-			thread_end(*thread, "not permitted to read");
+			thread_retire(*thread, "not permitted to read");
 	}
 }
 

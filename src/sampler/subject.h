@@ -87,7 +87,7 @@ void thread_chase(struct sampled_thread *thread);
 /* Pays what is owed with the best that there is, or else as "[truncated: REASON]". */
 void thread_write_off(struct sampled_thread *thread, const char *reason);
 /* The same, for a thread that gets no more samples. */
-void thread_end(struct sampled_thread *thread, const char *reason);
+void thread_retire(struct sampled_thread *thread, const char *reason);
 void thread_refresh_name(struct sampled_thread *thread);
 
 /* After a single round: disowns a lock wait that did not last. */

@@ -84,7 +84,7 @@ void thread_write_off(struct sampled_thread *thread, const char *reason)
 	capture_forget(thread->capture);
 }
 
-void thread_end(struct sampled_thread *thread, const char *reason)
+void thread_retire(struct sampled_thread *thread, const char *reason)
 {
 	if (thread->ended)
 		return;
@@ -165,7 +165,7 @@ static void read_registers(struct sampled_thread *thread, const struct snapshot 
 static void follow(struct sampled_thread *thread, enum look look, const struct sighting *sighting)
 {
 	if (look == LOOK_GONE) {
-		thread_end(thread, "thread ended");
+		thread_retire(thread, "thread ended");
 	} else if (!subject_has_image(thread->subject)) {
 		/* The claim fails, and is made again once the new program has been loaded. */
 		subject_claim(thread->subject, thread, (struct place){ 0 });
