@@ -29,15 +29,14 @@ static void reload_image(struct subject *subject)
 {
 	struct error error;
 
-	if (load_image(subject, &error) == IMAGE_REFUSED) {
-		profile_note(subject->sampler->clock.profile, "%s", error.message);
-		subject->is_refused = true;
-	}
-	array_for_each(thread, subject->threads) {
-		(*thread)->name_due_round = 0;
-		if (subject->is_refused)
-			thread_retire(*thread, "not permitted to read");
-	}
+	array_for_each(thread, subject->threads)
+		(*thread)->moved = true;
+	if (load_image(subject, &error) != IMAGE_REFUSED)
+		return;
+	profile_note(subject->sampler->clock.profile, "%s", error.message);
+	subject->is_refused = true;
+	array_for_each(thread, subject->threads)
+		thread_retire(*thread, "not permitted to read");
 }
 
 struct subject *subject_create(struct sampler *sampler, pid_t pid, struct error *error)

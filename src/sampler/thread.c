@@ -257,35 +257,41 @@ static void sample_unmoved(struct sampled_thread *thread)
 	ledger_repeat(&thread->ledger, clock->now_ns);
 }
 
-void thread_sample(struct sampled_thread *thread)
+static void sample_moved(struct sampled_thread *thread, enum look look,
+			 const struct sighting *sighting)
 {
 	struct sampler *sampler = sampler_of(thread);
-	struct sighting sighting;
-	enum look look = capture_look(thread->capture, &sighting);
 	bool is_first = thread->first_round == sampler->rounds;
 
-	if (look == LOOK_UNMOVED) {
-		sample_unmoved(thread);
-		/* Its starter may name it after it has gone to sleep. */
-		if (thread->first_round && sampler->rounds == thread->name_due_round)
-			thread_refresh_name(thread);
-		return;
-	}
-
-	ledger_credit(&thread->ledger, &sampler->clock, sighting.woken_ns, sighting.preempted_ns);
+	ledger_credit(&thread->ledger, &sampler->clock, sighting->woken_ns, sighting->preempted_ns);
 	/* It has left the place whose registers were wanted. */
 	if (thread->wants_registers && look != LOOK_PENDING)
 		thread_pay(thread, thread->partial);
+
+	bool blocked = look == LOOK_BLOCKED || look == LOOK_OPAQUE || thread->wants_registers;
 	if (look != LOOK_GONE)
-		ledger_owe(&thread->ledger, &sampler->clock,
-			   look == LOOK_RUNNING || look == LOOK_PREEMPTED ||
-				   (look == LOOK_PENDING && !thread->wants_registers),
+		ledger_owe(&thread->ledger, &sampler->clock, !blocked,
 			   !is_first && !thread->wants_registers);
 	thread->moved = thread->may_have_forked = thread->subject->moved = true;
 	thread->subject->moved_round = sampler->rounds;
-	follow(thread, look, &sighting);
+	follow(thread, look, sighting);
+}
 
-	if (look != LOOK_GONE && sampler->rounds >= thread->name_due_round)
+void thread_sample(struct sampled_thread *thread)
+{
+	uint64_t round = sampler_of(thread)->rounds;
+	struct sighting sighting;
+	enum look look = capture_look(thread->capture, &sighting);
+
+	if (look == LOOK_UNMOVED)
+		sample_unmoved(thread);
+	else
+		sample_moved(thread, look, &sighting);
+
+	/* A new thread's starter may name it after it has gone to sleep. */
+	bool is_new =
+		thread->first_round && round - thread->first_round < MOST_ROUNDS_BETWEEN_NAMES;
+	if (round >= thread->name_due_round && (thread->moved || is_new) && !thread->ended)
 		thread_refresh_name(thread);
 }
 
