@@ -42,7 +42,7 @@ struct stack_copy {
 	struct windows far;
 
 	struct witness *witness; /* NULL while the thread stands still. */
-	bool unvouched;	   /* A word was read that the witness does not cover. */
+	bool unvouched;		 /* A word was read that the witness does not cover. */
 	uint64_t read_end; /* The end of the highest read in the stack that `top` is part of. */
 };
 

@@ -8,7 +8,9 @@ enum { PF_KTHREAD = 0x200000, FIELDS_FROM_PARENT_TO_FLAGS = 5 };
 
 static unsigned digit_value(char c)
 {
-	return c >= '0' && c <= '9' ? (unsigned)(c - '0') : c >= 'a' ? (unsigned)(c - 'a') + 10 : UINT8_MAX;
+	return c >= '0' && c <= '9' ? (unsigned)(c - '0')
+	       : c >= 'a'	    ? (unsigned)(c - 'a') + 10
+				    : UINT8_MAX;
 }
 
 /* Reads a number and moves past it. With strtoull, this was a fifth of the cost of a round. */
