@@ -27,7 +27,7 @@ static void assert_service_stacks(const char *folded)
 	assert_contains(folded, ";crowded;recurse (service.js);");
 	assert_contains(folded, ";recurse (service.js);Store (service.js);forEach;"
 				"<anonymous> (service.js:7);");
-	assert_stack(folded, "forEach Invoke size");
+	assert_stack(folded, "forEach size");
 	assert_contains(folded, ";get size (service.js);"
 				"Store.inferred (service.js);größe (service.js);待つ (service.js);"
 				"readSync (node:fs);");
