@@ -128,23 +128,12 @@ static uint64_t frame_bytecode(const struct v8_frame *frame)
 	return v8_cast(frame->v8, v8_object(frame->v8, tagged), frame->v8->layout.type.bytecode);
 }
 
-static int compare_to_mapping(const void *key, const void *element)
+/* Locating a wild word would read the mappings again. */
+static bool is_generated(const struct v8 *v8, uint64_t address)
 {
-	const struct mapping *mapping = element;
-	uint64_t address = *(const uint64_t *)key;
+	const struct mapping *mapping = address_space_mapping_at(v8->host->target->space, address);
 
-	return (address >= mapping->end) - (address < mapping->start);
-}
-
-/* It does not ask `address_space_locate`, which would read the mappings again for a wild word. */
-static bool is_executable(const struct v8 *v8, uint64_t address)
-{
-	size_t count;
-	const struct mapping *mappings = address_space_mappings(v8->host->target->space, &count);
-	const struct mapping *found =
-		bsearch(&address, mappings, count, sizeof(*found), compare_to_mapping);
-
-	return found && found->executable && found->path[0] != '/';
+	return mapping && mapping->executable && mapping->path[0] != '/';
 }
 
 /* Small builtins make no frame, and then the top of the stack says where the frame's code is. */
@@ -154,7 +143,7 @@ static bool find_code_of_caller(const struct v8_frame *frame, struct v8_code *co
 
 	return frame->is_leaf && !frame->snapshot->arch->has_link_register &&
 	       memory_read_uint(frame->snapshot->memory, frame->sp, sizeof(pc), &pc) &&
-	       is_executable(frame->v8, pc) && v8_find_code(frame->v8, pc, true, code);
+	       is_generated(frame->v8, pc) && v8_find_code(frame->v8, pc, true, code);
 }
 
 static void add_js_frame(const struct v8_frame *frame, uint64_t function)
