@@ -6,9 +6,11 @@
 
 static uint32_t unit_at(const void *units, size_t index, size_t width)
 {
+	const uint8_t *bytes = (const uint8_t *)units + index * width;
 	uint32_t unit = 0;
 
-	memcpy(&unit, (const char *)units + index * width, width);
+	while (width--)
+		unit = unit << 8 | bytes[width];
 	return unit;
 }
 
@@ -31,12 +33,10 @@ string_id script_intern_chars(struct profile *profile, const void *units, size_t
 
 	for (size_t i = 0; i < count; i++) {
 		uint32_t code = unit_at(units, i, width);
-		uint32_t next = i + 1 < count ? unit_at(units, i + 1, width) : 0;
 
-		if (code >> 10 == 0xd800 >> 10 && next >> 10 == 0xdc00 >> 10) {
-			code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
-			i++;
-		}
+		if (code >> 10 == 0xd800 >> 10 && i + 1 < count &&
+		    unit_at(units, i + 1, width) >> 10 == 0xdc00 >> 10)
+			code = 0x10000 + ((code & 0x3ff) << 10 | (unit_at(units, ++i, width) & 0x3ff));
 		out = put_utf8(out, code);
 	}
 	return profile_intern_bytes(profile, text, (size_t)(out - text));

@@ -67,7 +67,8 @@ bool python_describe_wait(struct runtime *runtime, pid_t tid, const struct sysca
 			  struct wait *wait)
 {
 	struct python *python = (struct python *)runtime;
-	uint64_t gil = syscall->number < 0 ? 0 : find_gil(python, tid);
+	bool may_be_futex = wait->kind == WAIT_OTHER || wait->kind >= WAIT_FUTEX;
+	uint64_t gil = may_be_futex && syscall->number >= 0 ? find_gil(python, tid) : 0;
 
 	if (!gil || !belongs_to_gil(python, gil, syscall->argument[0]))
 		return false;

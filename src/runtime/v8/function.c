@@ -35,13 +35,15 @@ uint64_t v8_function_shared(const struct v8 *v8, uint64_t function)
 	return v8_cast(v8, v8_field(v8, function, layout->function_shared), layout->type.shared);
 }
 
-/* An empty string, or what is no string at all, gives 0. False if a string cannot be read. */
+/* An empty string, `undefined` and `null` give 0. False for anything else but a readable string. */
 static bool intern_string(const struct v8 *v8, uint64_t string, string_id *id)
 {
 	uint16_t units[SCRIPT_MAX_CHARS];
 	uint32_t length = MIN(v8_string_length(v8, string), SCRIPT_MAX_CHARS);
 
-	if (!string || !v8_string_read(v8, string, 0, length, units))
+	if (!v8_is_string(v8, string))
+		return v8_type(v8, string) == v8->layout.type.oddball;
+	if (!v8_string_read(v8, string, 0, length, units))
 		return false;
 	/* A module that was loaded from a data: URL has its own source for a name. */
 	if (length > strlen("data:") &&
@@ -152,7 +154,7 @@ static uint32_t line_at(struct v8 *v8, uint64_t script, string_id name, int32_t 
 	return line > 0 ? (uint32_t)line : 0;
 }
 
-/* Built-in functions have none. Before V8 12, a debugger or coverage puts its own record between.
+/* `undefined` for a built-in. Before V8 12, a debugger or coverage puts its own record between.
  */
 static uint64_t find_script(const struct v8 *v8, uint64_t shared)
 {
@@ -160,8 +162,8 @@ static uint64_t find_script(const struct v8 *v8, uint64_t shared)
 	uint64_t script = v8_field(v8, shared, layout->shared_script);
 
 	if (layout->major < 12 && v8_type(v8, script) == layout->type.debug_info)
-		script = v8_field(v8, script, DEBUG_INFO_SCRIPT);
-	return v8_cast(v8, script, layout->type.script);
+		return v8_field(v8, script, DEBUG_INFO_SCRIPT);
+	return script;
 }
 
 frame_id v8_function_frame(struct v8 *v8, uint64_t shared)
@@ -169,14 +171,16 @@ frame_id v8_function_frame(struct v8 *v8, uint64_t shared)
 	const struct v8_layout *layout = &v8->layout;
 	uint64_t name = v8_field(v8, shared, layout->shared_name);
 	uint64_t script = find_script(v8, shared);
+	uint64_t file = v8_cast(v8, script, layout->type.oddball);
 	struct frame_line line = { 0 };
 	int32_t position = -1;
 	bool readable = v8_type(v8, name) == layout->type.scope_info
 				? read_scope(v8, name, &line.function, &position)
-				: intern_string(v8, name, &line.function);
+				: !v8_word(v8, shared, layout->shared_name) || intern_string(v8, name, &line.function);
 
-	if (!readable ||
-	    (script && !intern_string(v8, v8_field(v8, script, layout->script_name), &line.file)))
+	if (v8_type(v8, script) == layout->type.script)
+		file = v8_field(v8, script, layout->script_name);
+	if (!readable || !intern_string(v8, file, &line.file))
 		return runtime_unknown_frame(v8->host, FRAME_JS);
 
 	bool anonymous = !line.function;

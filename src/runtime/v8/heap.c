@@ -68,14 +68,16 @@ enum {
 	MAX_STRING_STEPS = 256,
 };
 
-static bool is_string_type(int32_t type)
+bool v8_is_string(const struct v8 *v8, uint64_t object)
 {
+	int32_t type = v8_type(v8, object);
+
 	return type >= 0 && type < V8_FIRST_NONSTRING_TYPE;
 }
 
 uint32_t v8_string_length(const struct v8 *v8, uint64_t string)
 {
-	if (!is_string_type(v8_type(v8, string)))
+	if (!v8_is_string(v8, string))
 		return 0;
 	return (uint32_t)v8_uint(v8, string + STRING_LENGTH, sizeof(uint32_t));
 }

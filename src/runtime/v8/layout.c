@@ -30,6 +30,7 @@ static const struct constant {
 	REQUIRED("type_JSFunction__", type.function),
 	OPTIONAL("LastJSFunctionType", type.last_function),
 	OPTIONAL("type_InstructionStream__", type.instructions),
+	REQUIRED("type_Oddball__", type.oddball),
 	REQUIRED("type_ScopeInfo__", type.scope_info),
 	REQUIRED("type_Script__", type.script),
 	REQUIRED("type_SharedFunctionInfo__", type.shared),

@@ -20,7 +20,7 @@ struct v8_layout {
 
 	struct {
 		int32_t bytecode, code, function, last_function, instructions, scope_info, script;
-		int32_t shared, shared_wrapper, debug_info;
+		int32_t shared, shared_wrapper, debug_info, oddball;
 	} type;
 	struct {
 		int32_t entry, construct_entry, regexp, wasm;

@@ -74,6 +74,8 @@ static inline uint64_t v8_cast(const struct v8 *v8, uint64_t object, int32_t typ
 	return v8_type(v8, object) == type ? object : 0;
 }
 
+bool v8_is_string(const struct v8 *v8, uint64_t object);
+
 /* A string's length; 0 if it is not a string. */
 uint32_t v8_string_length(const struct v8 *v8, uint64_t string);
 
