@@ -20,9 +20,12 @@ static uint64_t back_onto_syscall(struct decoder *decoder, const struct position
 	if (position->is_return_address)
 		return position->address;
 	decode_instruction(decoder, position->code, position->address, &next);
-	if (!next.is_padding && next.flow != FLOW_TRAP)
-		return position->address;
-	return position->address - (position->code->arch->elf_machine == EM_AARCH64 ? 4 : 2);
+
+	uint64_t syscall = next.is_padding || next.flow == FLOW_TRAP
+				   ? decode_syscall_before(decoder, position)
+				   : 0;
+
+	return syscall ? syscall : position->address;
 }
 
 static bool find_signal_rule(struct decoder *decoder, const struct position *position,

@@ -6,8 +6,6 @@
 #include "site.h"
 #include "unknown_code.h"
 
-#include <string.h>
-
 /* Only a move to another stack takes sp down. A walk that makes more is going in circles. */
 enum { MAX_STACK_SWITCHES = 64 };
 
@@ -264,22 +262,6 @@ static bool leave_frame(struct walk *walk, struct foreign_code *foreign)
 	}
 }
 
-/* A thread that has yet to run is at the end of `clone`, as if in its parent, with an empty stack.
- */
-static bool is_newborn(const struct snapshot *snapshot)
-{
-	const struct arch *arch = snapshot->arch;
-	const struct registers *registers = &snapshot->registers;
-
-	if (!registers_has(registers, arch->result_register) ||
-	    registers->value[arch->result_register])
-		return false;
-
-	const char *name = arch->syscall_name(snapshot->syscall.number);
-
-	return name && !strncmp(name, "clone", strlen("clone"));
-}
-
 static enum unwind_end walk_frames(struct walk *walk, struct foreign_code *foreign)
 {
 	for (size_t switches = 0; arrlenu(walk->trace->frames) < UNWIND_MAX_FRAMES;) {
@@ -299,14 +281,33 @@ static void walk_from_leaf(struct walk walk, struct foreign_code *foreign)
 	walk.trace->end = walk_frames(&walk, foreign);
 }
 
-static bool doubt_leaf(struct unwinder *unwinder, const struct arch *arch,
-		       const struct backtrace_frame *leaf)
+/* A thread that has yet to run has just got 0 from `clone`, as if in its parent's frame. */
+static bool is_newborn(struct decoder *decoder, const struct snapshot *snapshot,
+		       const struct position *leaf)
 {
-	struct code code = { .arch = arch, .binary = leaf->binary };
-	struct position position = { &code, leaf->file_vaddr, false };
+	unsigned result = snapshot->arch->result_register;
 
-	return leaf->binary && !leaf->named &&
-	       site_doubt(&unwinder->sites, sites_get(&unwinder->sites, &position), &position);
+	return registers_has(&snapshot->registers, result) && !snapshot->registers.value[result] &&
+	       decode_syscall_before(decoder, leaf);
+}
+
+/* For a walk that could not get past its leaf. */
+static void reconsider_leaf(const struct walk *walk, struct foreign_code *foreign)
+{
+	struct sites *sites = &walk->unwinder->sites;
+	struct backtrace *trace = walk->trace;
+	struct code code = { .arch = walk->snapshot->arch, .binary = trace->frames->binary };
+	struct position leaf = { &code, trace->frames->file_vaddr, false };
+
+	if (!code.binary || trace->frames->named)
+		return;
+
+	struct site *site = sites_get(sites, &leaf);
+
+	if (is_newborn(&sites->decoder, walk->snapshot, &leaf))
+		trace->end = UNWIND_COMPLETE;
+	else if (trace->end == UNWIND_BAD_FRAME && site_doubt(sites, site, &leaf))
+		walk_from_leaf(*walk, foreign);
 }
 
 void unwinder_walk(struct unwinder *unwinder, struct address_space *space,
@@ -323,13 +324,9 @@ void unwinder_walk(struct unwinder *unwinder, struct address_space *space,
 	};
 
 	walk_from_leaf(walk, foreign);
-	if (trace->end != UNWIND_COMPLETE && arrlen(trace->frames) == 1) {
-		if (is_newborn(snapshot))
-			trace->end = UNWIND_COMPLETE;
-		else if (trace->end == UNWIND_BAD_FRAME &&
-			 doubt_leaf(unwinder, snapshot->arch, trace->frames))
-			walk_from_leaf(walk, foreign);
-	}
+	if ((trace->end == UNWIND_BAD_FRAME || trace->end == UNWIND_UNREADABLE) &&
+	    arrlen(trace->frames) == 1)
+		reconsider_leaf(&walk, foreign);
 	if (trace->end == UNWIND_NEEDS_REGISTER && snapshot->source != SNAPSHOT_BLOCKED)
 		trace->end = UNWIND_NO_RULE;
 }

@@ -48,3 +48,6 @@ bool decode_is_startup(struct decoder *decoder, const struct position *position,
 
 /* Whether it follows the call with which a new thread runs its function, between clone and exit. */
 bool decode_is_thread_start(struct decoder *decoder, const struct position *position);
+
+/* The address of the system call instruction that ends at the position; 0 if none does. */
+uint64_t decode_syscall_before(struct decoder *decoder, const struct position *position);

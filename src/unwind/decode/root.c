@@ -56,3 +56,13 @@ bool decode_is_thread_start(struct decoder *decoder, const struct position *posi
 	return instruction->flow == FLOW_CALL && !instruction->target &&
 	       is_near_syscall(&listing, call, -1) && is_near_syscall(&listing, call, 1);
 }
+
+uint64_t decode_syscall_before(struct decoder *decoder, const struct position *position)
+{
+	uint64_t size = position->code->arch->elf_machine == EM_AARCH64 ? 4 : 2;
+	struct instruction instruction;
+
+	decode_instruction(decoder, position->code, position->address - size, &instruction);
+	return instruction.flow == FLOW_SYSCALL && instruction.size == size ? instruction.address
+									    : 0;
+}
