@@ -132,7 +132,8 @@ char **profile_facts(const struct profile *profile)
 		arrput(facts, xasprintf("Linux %s", profile_string(profile, header->kernel)));
 	if (header->version)
 		arrput(facts, xasprintf("wallprof %s", profile_string(profile, header->version)));
-	if (!header->is_imported)
+	/* A core file names no kernel, and what it cost to make is not known. */
+	if (!header->is_imported && (header->kernel || !header->is_dump))
 		arrput(facts, cost_fact(header));
 	return facts;
 }

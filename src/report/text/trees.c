@@ -191,30 +191,48 @@ struct doing {
 	thread_id *value;
 };
 
-/* Threads with one stack may wait for different things. */
-static void write_waits(const struct page *page, const struct profile *profile,
-			const thread_id *members)
+/* A new map of the threads that wait for each thing, with the locks that have holders first. */
+static struct doing *doings_of(const struct profile *profile, const thread_id *members)
 {
 	struct doing *doings = NULL;
 
 	sh_new_arena(doings);
-	array_for_each(thread, members) {
-		AUTO_FREE char *text =
-			place_text(profile, profile->threads[*thread].spans[0].place);
-		thread_id *threads = shget(doings, text);
+	for (int held = 1; held >= 0; held--) {
+		array_for_each(thread, members) {
+			struct place place = profile->threads[*thread].spans[0].place;
 
-		arrput(threads, *thread);
-		shput(doings, text, threads);
+			if ((profile_wait(profile, place.wait)->owner >= OWNER_THREAD) != held)
+				continue;
+
+			AUTO_FREE char *text = place_text(profile, place);
+			thread_id *threads = shget(doings, text);
+			arrput(threads, *thread);
+			shput(doings, text, threads);
+		}
 	}
-	for (ptrdiff_t i = 0; i < shlen(doings); i++) {
+	return doings;
+}
+
+/* Threads with one stack may wait for different things. */
+static void write_waits(const struct page *page, const struct profile *profile,
+			const thread_id *members)
+{
+	enum { MAX_DOINGS = 16 }; /* Thousands may each have a connection of their own. */
+	struct doing *doings = doings_of(profile, members);
+
+	for (ptrdiff_t i = 0; i < MIN(shlen(doings), MAX_DOINGS); i++) {
 		AUTO_FREE char *list = list_threads(page, profile, doings[i].value);
 
 		if (shlen(doings) == 1)
 			page_remark(page, "%s", doings[i].key);
 		else
 			page_remark(page, "%s: %s", list, doings[i].key);
-		arrfree(doings[i].value);
 	}
+	if (shlen(doings) > MAX_DOINGS)
+		page_remark(page, "and %td other waits: -f json lists them",
+			    shlen(doings) - MAX_DOINGS);
+	for (ptrdiff_t i = 0; i < shlen(doings); i++)
+		arrfree(doings[i].value);
 	shfree(doings);
 }
 
