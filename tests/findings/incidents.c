@@ -65,6 +65,18 @@ TEST(a_client_on_a_slow_socket)
 	child_kill(&target);
 }
 
+TEST(a_healthy_service_has_no_findings)
+{
+	struct child target = child_start("exec $TARGETS/ordinary");
+	const char *report = run_ok("$WALLPROF -d 3 %d", target.pid);
+
+	assert_contains(report, "% update\n");
+	assert_lacks(report, "STALL");
+	assert_lacks(report, "DEADLOCK");
+	assert_lacks(report, "BLOCKED");
+	child_kill(&target);
+}
+
 TEST(redis_with_a_slow_command)
 {
 	struct child redis =
