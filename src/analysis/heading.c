@@ -41,11 +41,16 @@ char *profile_title(const struct profile *profile)
 	AUTO_FREE char *text = first->pid ? xasprintf("%s, pid %d", name, first->pid)
 					  : xstrdup(*name ? name : "profile");
 	size_t others = arrlenu(processes) - 1;
+	const char *bound = "";
 
+	/* Processes that have ended may have been folded into one. */
+	array_for_each(thread, profile->threads)
+		bound = thread->folded ? "at least " : bound;
 	if (profile->recordings)
 		return xasprintf("%s, and more: %td recordings", text, arrlen(profile->recordings));
 	if (others)
-		return xasprintf("%s, and %zu more process%s", text, others, plural(others, "es"));
+		return xasprintf("%s, and %s%zu more process%s", text, bound, others,
+				 plural(others, "es"));
 	return TAKE(text);
 }
 

@@ -227,22 +227,26 @@ char *threads_text(const struct profile *profile, const thread_id *threads)
 	size_t count = 0;
 
 	array_for_each(thread, threads) {
-		const char *name = thread_title(profile, *thread);
-		AUTO_FREE char *its_pool = pool_name(name);
+		const char *title = thread_title(profile, *thread);
+		AUTO_FREE char *its_pool = pool_name(title);
 
 		count += MAX(profile->threads[*thread].folded, 1);
 		if (!strcmp(its_pool, pool))
-			one_name = one_name && !strcmp(name, first);
+			one_name = one_name && !strcmp(title, first);
 		else if (!other_pool)
 			other_pool = TAKE(its_pool);
 		else
 			two_pools = two_pools && !strcmp(its_pool, other_pool);
 	}
+
+	/* Not all that a folded thread stands for need have been in the same place. */
+	const char *bound = count > arrlenu(threads) ? "up to " : "";
+	const char *name = one_name ? first : pool;
 	if (!other_pool)
-		return xasprintf("%zu x %s", count, one_name ? first : pool);
+		return xasprintf("%s%zu x %s", bound, count, name);
 	if (strlen(pool) + strlen(other_pool) > MAX_NAMES_SIZE)
-		return xasprintf("%zu threads: %s, ...", count, one_name ? first : pool);
-	return xasprintf("%zu threads: %s, %s%s", count, one_name ? first : pool, other_pool,
+		return xasprintf("%s%zu threads: %s, ...", bound, count, name);
+	return xasprintf("%s%zu threads: %s, %s%s", bound, count, name, other_pool,
 			 two_pools ? "" : ", ...");
 }
 

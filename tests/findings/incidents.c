@@ -174,6 +174,7 @@ int main(void)
 		cmocka_unit_test(a_deadlock_among_idle_threads),
 		cmocka_unit_test(a_hung_program_that_is_stripped),
 		cmocka_unit_test(a_client_on_a_slow_socket),
+		cmocka_unit_test(a_healthy_service_has_no_findings),
 		cmocka_unit_test(redis_with_a_slow_command),
 		cmocka_unit_test(postgres_backends_behind_an_idle_transaction),
 		cmocka_unit_test(db_bench_with_fsync),

@@ -60,7 +60,11 @@ int main(void)
 	sem_init(&jobs, 0, 0);
 	spin_us(300000);
 	for (int i = 0; i < WORKERS + 2; i++)
-		CHECK(!pthread_create(&thread, NULL, i < WORKERS ? work : i % 2 ? keep_time : crunch, NULL));
+		CHECK(!pthread_create(&thread, NULL,
+				      i < WORKERS ? work
+				      : i % 2	  ? keep_time
+						  : crunch,
+				      NULL));
 	for (int backlog; !usleep(15000) && !sem_getvalue(&jobs, &backlog);)
 		for (; backlog < BATCH; backlog++)
 			sem_post(&jobs);
