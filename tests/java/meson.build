@@ -1,2 +1,2 @@
-tests = ['stacks', 'locks', 'busy']
-helpers = files('jdk.c')
+tests = ['stacks', 'locks', 'busy', 'damage']
+helpers = files('jdk.c', '../waits/observer.c')

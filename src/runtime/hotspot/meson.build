@@ -9,6 +9,8 @@ sources += files(
   'lookahead.c',
   'methods.c',
   'scopes.c',
+  'step.c',
+  'stubs.c',
   'threads.c',
   'vm.c',
   'walk.c',

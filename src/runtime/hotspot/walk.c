@@ -9,6 +9,8 @@ enum {
 	MAX_ENTRY_BYTES = 4096,
 	/* Java's default stack is 1 MB. */
 	MAX_SEARCH_BYTES = 8 << 20,
+	/* Reading beyond what a snapshot has copied is dear, so go a little at a time. */
+	SEARCH_STEP_WORDS = 64,
 	/* A call into the JVM may align the stack after it has set the anchor. */
 	MAX_ANCHOR_DISTANCE = 64,
 };
@@ -78,28 +80,40 @@ static bool leave_run(struct walk *walk, struct memory *stack, uint64_t sp, uint
 	return true;
 }
 
-/* Gives up on the rest of a run, and looks for its end: all runs return to one address. */
+/* Looks for the end of a run, from `sp` up: all runs return to one address. */
+static enum unwind_end find_run_end(struct walk *walk, struct memory *stack, uint64_t sp,
+				    struct unwind_cursor *cursor)
+{
+	uint64_t words[SEARCH_STEP_WORDS];
+
+	for (uint64_t at = sp; at - sp < MAX_SEARCH_BYTES;) {
+		size_t count = stack->read(stack, at, words, sizeof words) / WORD;
+
+		if (!count)
+			return UNWIND_UNREADABLE;
+		for (size_t i = 0; i < count; i++, at += WORD)
+			if (words[i] == walk->frames.call_stub_return &&
+			    leave_run(walk, stack, at, word_at(stack, at, -WORD), cursor))
+				return UNWIND_COMPLETE;
+	}
+	return UNWIND_BAD_FRAME;
+}
+
 static enum foreign_step skip_run(struct walk *walk, struct memory *stack,
 				  const struct registers *lost, struct unwind_cursor *cursor,
 				  struct backtrace *trace)
 {
-	uint64_t sp = lost->value[RSP], word;
+	struct backtrace_frame unknown = {
+		.pc = lost->pc,
+		.sp = lost->value[RSP],
+		.named = runtime_unknown_frame(walk->frames.vm->host, FRAME_JAVA),
+	};
 
-	trace->end = UNWIND_BAD_FRAME;
-	for (uint64_t at = sp; at - sp < MAX_SEARCH_BYTES; at += WORD) {
-		if (!memory_read_uint(stack, at, WORD, &word)) {
-			trace->end = UNWIND_UNREADABLE;
-			break;
-		}
-		if (word != walk->frames.call_stub_return ||
-		    !leave_run(walk, stack, at, word_at(stack, at, -WORD), cursor))
-			continue;
-
-		frame_id unknown = runtime_unknown_frame(walk->frames.vm->host, FRAME_JAVA);
-		arrput(trace->frames, ((struct backtrace_frame){ lost->pc, sp, .named = unknown }));
-		return FOREIGN_STEPPED;
-	}
-	return FOREIGN_ENDED;
+	trace->end = find_run_end(walk, stack, unknown.sp, cursor);
+	if (trace->end != UNWIND_COMPLETE)
+		return FOREIGN_ENDED;
+	arrput(trace->frames, unknown);
+	return FOREIGN_STEPPED;
 }
 
 /* The interpreter needs rbp, which native code that blocks need not have saved. */
