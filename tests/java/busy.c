@@ -1,6 +1,8 @@
 /* Java threads that are running. */
 #include "jdk.h"
 
+#include "support/modes.h"
+
 static char *sample(struct jdk jdk, const char *arguments, const char *thread, int rounds)
 {
 	struct child java = java_start(jdk, arguments);
@@ -53,6 +55,15 @@ static void a_busy_thread_is_complete_and_named(void **state)
 	assert_complete(jdk_of(state), "-Xmn4m Busy mix 100");
 }
 
+static void so_is_one_without_perf_events(void **state)
+{
+	struct child java = java_start(jdk_of(state), "Busy mix 100");
+	char *folded = run_ok(WITHOUT_PERF " -n 300 -s 1 -f folded --thread worker %d", java.pid);
+
+	assert_share(folded, folded_samples(folded, "java.lang.Thread.run Busy.repeat"), 97);
+	child_kill(&java);
+}
+
 static void so_is_one_in_the_interpreter(void **state)
 {
 	assert_complete(jdk_of(state), "-Xint Busy mix 1");
@@ -90,15 +101,31 @@ static void a_virtual_thread_shows_on_its_carrier(void **state)
 	assert_stack(deep, "java.util.concurrent.ForkJoinPool.runWorker [java] Virtual.spin");
 }
 
+static void foreign_calls_are_followed_both_ways(void **state)
+{
+	struct jdk jdk = jdk_of(state);
+
+	run_ok("'%s/javac' -cp . -d . \"$SOURCE/tests/java/targets/Upcall.java\"", jdk.bin);
+
+	char *folded = sample(jdk, "--enable-native-access=ALL-UNNAMED Upcall", "worker", 500);
+	assert_share(folded,
+		     folded_samples(folded, "java.lang.Thread.run Upcall.sort") -
+			     folded_samples(folded, "[java]"),
+		     97);
+	assert_stack(folded, "Upcall.sort qsort_r");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		ON_EACH_JDK(a_busy_thread_is_complete_and_named),
+		ON_JDK(so_is_one_without_perf_events, 17),
 		ON_EACH_JDK(so_is_one_in_the_interpreter),
 		ON_JDK(so_is_one_between_compiled_and_interpreted_code, 17),
 		ON_EACH_JDK(an_inlined_loop_is_named),
 		ON_JDK(a_virtual_thread_shows_on_its_carrier, 21),
 		ON_JDK(a_virtual_thread_shows_on_its_carrier, 25),
+		ON_JDK(foreign_calls_are_followed_both_ways, 25),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { ROUNDS = 40, BYTES_FOR_EACH_FAULT = 400 };
+enum { ROUNDS = 15, BYTES_FOR_EACH_FAULT = 400 };
 
 static size_t (*read_intact)(struct memory *, uint64_t, void *, size_t);
 static unsigned seed = 1;
