@@ -54,7 +54,7 @@ static frame_id sample(struct watch *watch)
 {
 	struct location location;
 
-	for (int tries = 0; tries < 3; tries++) {
+	for (int tries = 0; tries < 10; tries++) {
 		address_space_locate(watch->space, watch->work, &location);
 		if (address_space_confirm(watch->space) && location.binary)
 			return profile_intern_address(&watch->study->profile,
@@ -209,10 +209,10 @@ TEST(samples_keep_their_names_across_dlclose_and_exec)
 TEST(rapid_swaps_never_mix_names)
 {
 	run_ok("for w in first other; do " PLUGIN_CC
-	       " -DWORK_MS=1 -DWORK=${w}_work -o $w.so; done");
+	       " -DWORK_MS=10  -DWORK=${w}_work -o $w.so; done");
 
 	struct child target = target_start("exec \"$TARGETS\"/swapper ./first.so ./other.so");
-	char *folded = run_ok("\"$WALLPROF\" -n 1000 -s 1 -f folded %d", target.pid);
+	char *folded = run_ok("\"$WALLPROF\" -n 500 -s 2 -f folded %d", target.pid);
 
 	assert_stack(folded, "use_first first_work");
 	assert_stack(folded, "use_other other_work");

@@ -1,5 +1,6 @@
 #include "target/address_space.h"
 
+#include "base/clock.h"
 #include "base/containers.h"
 #include "refresh.h"
 #include "target/target.h"
@@ -7,6 +8,11 @@
 
 /* A module has about five mappings, and more where it changed some pages' protection. */
 enum { MAX_MODULE_MAPPINGS = 64 };
+
+/* With no sign of a change, an address is taken to be in no binary for this long. */
+#define TRUST_NS NS_PER_S
+/* About the time that loading a small library takes. */
+#define FIRST_PATIENCE_NS (100 * NS_PER_US)
 
 /* What is known of one mapping. */
 struct slot {
@@ -21,7 +27,7 @@ struct view {
 	struct maps maps;
 	struct slot *slots;	 /* One for each mapping. */
 	struct module **modules; /* An stb_ds vector. */
-	bool is_settled;	 /* A second reading was the same. */
+	uint64_t patience_ns;	 /* How long to trust that a file's code is in no module. */
 };
 
 struct address_space {
@@ -64,13 +70,14 @@ static void settle(struct view *view)
 		view->slots[i].knows_starts = view->slots[i].starts;
 		view->slots[i].knows_owner = view->slots[i].owner;
 	}
-	view->is_settled = true;
+	view->patience_ns = MIN(2 * view->patience_ns + FIRST_PATIENCE_NS, TRUST_NS);
 }
 
 /* With `forget`, modules are looked at anew even if the mappings read the same. */
 static void read_mappings(struct address_space *space, bool forget)
 {
-	struct maps maps = refresh_read(&space->refresh, space->target->proc_fd, &space->view.maps);
+	struct maps maps = refresh_read(&space->refresh, space->target->proc_fd,
+					forget ? NULL : &space->view.maps);
 
 	if (arrlen(maps.mappings) && (forget || !maps_equal(&maps, &space->view.maps))) {
 		replace_view(space, maps);
@@ -217,16 +224,19 @@ static bool resolve(struct address_space *space, uint64_t address, bool maps_are
 /* Whether to read the mappings again for an address that is in no binary. */
 static bool doubts(struct address_space *space, uint64_t address, const struct mapping *mapping)
 {
-	bool was_void = !mapping || mapping->inaccessible;
+	uint64_t trust_ns = TRUST_NS;
 	uint8_t byte;
 
-	/* Most garbage is still nowhere, which one read shows. */
-	if (was_void && !memory_read(&space->target->memory, address, &byte, 1))
-		return false;
-
-	/* A library may have been caught half loaded. */
-	bool is_stale = was_void || (mapping_is_file_code(mapping) && !space->view.is_settled);
-	return refresh_is_due(&space->refresh, space->target->proc_fd, is_stale);
+	if (!mapping || mapping->inaccessible) {
+		/* Most garbage is still nowhere, which one read shows. */
+		if (!memory_read(&space->target->memory, address, &byte, 1))
+			return false;
+		trust_ns = 0;
+	} else if (mapping_has_file(mapping) && !mapping->shared) {
+		/* A library may have been caught half loaded. */
+		trust_ns = space->view.patience_ns;
+	}
+	return refresh_is_due(&space->refresh, space->target->proc_fd, trust_ns);
 }
 
 bool address_space_locate(struct address_space *space, uint64_t address, struct location *location)

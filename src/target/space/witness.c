@@ -1,5 +1,6 @@
 #include "witness.h"
 
+#include "base/clock.h"
 #include "base/containers.h"
 #include "mapped_file.h"
 #include "target/target.h"
@@ -9,6 +10,13 @@
 
 /* As many heads as most rounds need, in a buffer that fits on the stack. */
 enum { HEADS_PER_READ = 16 };
+
+/* While we are off the CPU for longer, a library may go and come back unseen. */
+#define MAX_ABSENCE_NS (100 * NS_PER_US)
+/* Waiting for a thread to stop, or on an overloaded machine, we may always be. */
+enum { MAX_REFUSALS = 4 };
+/* Swaps that are rarer than this are too unlikely to fall within a round to be worth retakes. */
+#define CONTEST_NS NS_PER_S
 
 void witness_add(struct witness *witness, struct module *module)
 {
@@ -26,6 +34,7 @@ static void contest(struct witness *witness, const struct module *module)
 {
 	const struct segment *last = &arrlast(module->layout.loads);
 
+	witness->contested_ns = monotonic_ns();
 	if (!witness->contested_end || module->head_address < witness->contested_start)
 		witness->contested_start = module->head_address;
 	witness->contested_end =
@@ -69,35 +78,52 @@ static bool are_in_place(struct witness *witness, struct target *target, size_t 
 	return true;
 }
 
+/* It counts from an arbitrary moment. */
+static uint64_t time_away_ns(const struct witness *witness)
+{
+	return witness->contested_end ? monotonic_ns() - clock_read_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
+}
+
 /*
- * A look after the samples cannot show that a library did not take another's place since. So one
+ * A look after the samples cannot show that a library has not taken another's place since. So one
  * that is new, or that lies where libraries come and go, must have been seen just before them too.
  */
 static bool may_be_newer_than_samples(const struct witness *witness, const struct module *module,
-				      const struct maps *earlier)
+				      const struct maps *earlier, bool was_away)
 {
 	const struct mapping *before =
 		earlier ? maps_find(earlier, module->file->start) : module->file;
 
 	return !before || !mapping_same_file(before, module->file) ||
-	       (!witness->is_retake &&
+	       (was_away &&
 		module_overlaps(module, witness->contested_start, witness->contested_end));
 }
 
 enum verdict witness_judge(struct witness *witness, struct target *target,
 			   const struct maps *earlier)
 {
-	enum verdict verdict = VERDICT_HELD;
+	if (witness->contested_end && monotonic_ns() - witness->contested_ns > CONTEST_NS)
+		witness->contested_start = witness->contested_end = 0;
 
-	array_for_each(module, witness->used) {
-		if (may_be_newer_than_samples(witness, *module, earlier))
-			verdict = VERDICT_UNSURE;
-		(*module)->is_used = false;
-	}
+	enum verdict verdict = VERDICT_HELD;
+	uint64_t start_away_ns = time_away_ns(witness);
+
 	for (size_t i = 0; i < arrlenu(witness->used); i += HEADS_PER_READ)
 		if (!are_in_place(witness, target, i))
 			verdict = VERDICT_GONE;
+
+	bool was_away =
+		witness->refusals < MAX_REFUSALS &&
+		(!witness->refusals || time_away_ns(witness) > witness->away_ns + MAX_ABSENCE_NS);
+	array_for_each(module, witness->used) {
+		if (verdict == VERDICT_HELD &&
+		    may_be_newer_than_samples(witness, *module, earlier, was_away))
+			verdict = VERDICT_UNSURE;
+		(*module)->is_used = false;
+	}
 	array_clear(witness->used);
-	witness->is_retake = verdict != VERDICT_HELD;
+	witness->refusals =
+		verdict == VERDICT_UNSURE ? witness->refusals + 1 : verdict == VERDICT_GONE;
+	witness->away_ns = start_away_ns ?: time_away_ns(witness);
 	return verdict;
 }

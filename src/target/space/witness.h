@@ -5,9 +5,11 @@
 
 struct witness {
 	struct module **used; /* An stb_ds vector of those located since the last verdict. */
-	bool is_retake;	      /* The last verdict had the samples taken again. */
-	/* Spans every module that has been seen to go. */
-	uint64_t contested_start, contested_end;
+	unsigned refusals; /* Verdicts since samples last held; one that found a module gone counts
+			      as the first. */
+	uint64_t away_ns;  /* Our time off the CPU, up to the last verdict. */
+	/* Spans every module that has been seen to go of late, the last at `contested_ns`. */
+	uint64_t contested_start, contested_end, contested_ns;
 };
 
 enum verdict {
