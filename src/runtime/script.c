@@ -36,7 +36,8 @@ string_id script_intern_chars(struct profile *profile, const void *units, size_t
 
 		if (code >> 10 == 0xd800 >> 10 && i + 1 < count &&
 		    unit_at(units, i + 1, width) >> 10 == 0xdc00 >> 10)
-			code = 0x10000 + ((code & 0x3ff) << 10 | (unit_at(units, ++i, width) & 0x3ff));
+			code = 0x10000 +
+			       ((code & 0x3ff) << 10 | (unit_at(units, ++i, width) & 0x3ff));
 		out = put_utf8(out, code);
 	}
 	return profile_intern_bytes(profile, text, (size_t)(out - text));

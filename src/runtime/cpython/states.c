@@ -14,14 +14,19 @@ enum {
 	SCAN_REST_FACTOR = 20,
 };
 
+static struct python_thread new_thread(const struct python *python, pid_t tid)
+{
+	return (struct python_thread){ .key = tid,
+				       .inner_tid = target_inner_tid(python->host->target, tid) };
+}
+
 struct python_thread *python_thread(struct python *python, pid_t tid)
 {
 	struct python_thread *known = hmgetp_null(python->threads, tid);
 	if (known)
 		return known;
 
-	struct python_thread thread = { .key = tid,
-					.inner_tid = target_inner_tid(python->host->target, tid) };
+	struct python_thread thread = new_thread(python, tid);
 	if (hmlen(python->threads) == MAX_THREADS)
 		hmfree(python->threads);
 	hmputs(python->threads, thread);
@@ -117,7 +122,7 @@ const struct python_state *python_state_of(struct python *python, pid_t tid, boo
 
 	/* The tid may have gone to a new thread. */
 	if (expected && !state)
-		thread->inner_tid = target_inner_tid(python->host->target, tid);
+		*thread = new_thread(python, tid);
 	if (hmlen(python->states) >= MAX_THREADS)
 		hmfree(python->states);
 	scan_states(python, thread->inner_tid);
@@ -157,7 +162,10 @@ string_id python_thread_name(struct runtime *runtime, pid_t tid)
 		python, find_active_threads(python, state->interpreter), pthread);
 	string_id name =
 		thread ? python_string(python, python_attribute(python, thread, "_name")) : 0;
+	struct python_thread *known = python_thread(python, tid);
 
-	python_thread(python, tid)->name = name;
-	return name;
+	/* `threading` forgets a thread a moment before it ends. */
+	if (name)
+		known->name = name;
+	return known->name;
 }

@@ -176,7 +176,8 @@ frame_id v8_function_frame(struct v8 *v8, uint64_t shared)
 	int32_t position = -1;
 	bool readable = v8_type(v8, name) == layout->type.scope_info
 				? read_scope(v8, name, &line.function, &position)
-				: !v8_word(v8, shared, layout->shared_name) || intern_string(v8, name, &line.function);
+				: !v8_word(v8, shared, layout->shared_name) ||
+					  intern_string(v8, name, &line.function);
 
 	if (v8_type(v8, script) == layout->type.script)
 		file = v8_field(v8, script, layout->script_name);
