@@ -15,7 +15,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_EXAMPLES = 3, TIMED_WALKS = 10, STACK_COPY_SIZE = 64 * 1024, PAUSE_US = 5000 };
+enum { MAX_EXAMPLES = 3, TIMED_WALKS = 50, STACK_COPY_SIZE = 64 * 1024, PAUSE_US = 5000 };
 
 struct tally {
 	uint64_t samples, truncated;

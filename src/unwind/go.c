@@ -38,16 +38,24 @@ static void make_frame_rule(const struct arch *arch, const struct go_frame *fram
 
 /* The tables say nothing true of a function that writes sp, but there are only a handful. */
 static void make_switch_rule(struct decoder *decoder, const struct position *position,
-			     const struct symbol *function, struct rule *rule)
+			     const struct symbol *function, struct site *site)
 {
+	struct rule *rule = &site->rule;
 	struct machine machine;
 	const struct arch *arch = position->code->arch;
 
-	/* Before the switch, the frame is an ordinary one. */
+	/*
+	 * Before the switch the frame is an ordinary one, and around the vDSO a register keeps the
+	 * old sp. That leads to a stack which may have changed since a running thread was copied.
+	 */
 	if (decode_from_entry(decoder, position, function->file_vaddr,
 			      function->file_vaddr + function->size, &machine) &&
-	    rule_from_machine(&machine, arch, rule))
+	    rule_from_machine(&machine, arch, rule)) {
+		if (rule->cfa_register != arch->sp_register &&
+		    rule->cfa_register != arch->fp_register)
+			site->required_callee = function->file_vaddr;
 		return;
+	}
 	/* After these, the thread has left the goroutine and starts afresh on its own stack. */
 	if (is_named(function, "runtime.mcall") || is_named(function, "runtime.morestack") ||
 	    is_named(function, "runtime.clone"))
@@ -76,7 +84,7 @@ bool go_find_rule(struct decoder *decoder, const struct position *position, stru
 		if (is_named(&function, "runtime.goexit"))
 			site->arrival = ARRIVAL_EXPECTED;
 	} else if (frame.writes_sp) {
-		make_switch_rule(decoder, position, &function, &site->rule);
+		make_switch_rule(decoder, position, &function, site);
 	} else {
 		make_frame_rule(position->code->arch, &frame, &site->rule);
 		/* A signal handler fakes a call to these from wherever the goroutine was. */

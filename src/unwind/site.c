@@ -95,15 +95,15 @@ static void find_relations(struct decoder *decoder, struct site *site,
 	site->has_relations = true;
 	if (!decode_frame(decoder, site, position, &machine))
 		return;
-	for (uint8_t target = 0; target < ARCH_MAX_REGISTERS; target++) {
-		for (uint8_t base = 0; base < ARCH_MAX_REGISTERS; base++) {
+	for (unsigned target = 0; target < ARCH_MAX_REGISTERS; target++) {
+		for (unsigned base = 0; base < ARCH_MAX_REGISTERS; base++) {
 			struct value to = machine.registers[target], from = machine.registers[base];
 			bool is_stack = to.base == position->code->arch->sp_register ||
 					to.base == BASE_MOVED_SP;
 
 			if (target != base && is_stack && !to.loads && value_comparable(to, from))
 				arrput(site->relations,
-				       ((struct relation){ target, base,
+				       ((struct relation){ (uint8_t)target, (uint8_t)base,
 							   to.offset - from.offset }));
 		}
 	}

@@ -24,6 +24,8 @@ struct site {
 	uint8_t arrival; /* enum arrival_kind */
 	bool has_relations, was_doubted;
 	struct relation *relations; /* An stb_ds vector. */
+	/* If not 0, the caller is believed only if it calls this address directly. */
+	uint64_t required_callee;
 };
 
 struct sites {

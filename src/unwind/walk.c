@@ -30,6 +30,7 @@ struct walk {
 	struct backtrace *trace;
 	struct unwind_cursor cursor;
 	enum evidence evidence;
+	uint64_t required_callee; /* Of the site that it has just left. */
 	struct obstacle obstacle;
 	struct location location; /* Of `located_pc`. */
 	uint64_t located_pc;
@@ -121,6 +122,11 @@ static void add_frame(struct walk *walk, struct binary *binary, uint64_t file_va
 static bool is_established(const struct walk *walk, struct site *site,
 			   const struct position *position)
 {
+	uint64_t callee;
+
+	if (walk->required_callee)
+		return code_follows_call(position->code, position->address, &callee) &&
+		       callee == walk->required_callee;
 	return !position->is_return_address || walk->evidence == EVIDENCE_FIRM ||
 	       site_arrival(site, position) != ARRIVAL_NONE;
 }
@@ -187,6 +193,7 @@ static bool leave_binary(struct walk *walk)
 		  site->arrival > ARRIVAL_CALL ? position.address : position_inside(&position));
 	walk->evidence =
 		at_call && site->rule.kind != RULE_DECODED ? EVIDENCE_FIRM : EVIDENCE_NEEDS_CHECK;
+	walk->required_callee = site->required_callee;
 	switch (site->rule.kind) {
 	case RULE_NONE:
 		return end_with(walk, UNWIND_NO_RULE);
@@ -281,14 +288,20 @@ static void walk_from_leaf(struct walk walk, struct foreign_code *foreign)
 	walk.trace->end = walk_frames(&walk, foreign);
 }
 
-/* A thread that has yet to run has just got 0 from `clone`, as if in its parent's frame. */
+/* A thread that has only begun to run has just got 0 from `clone`, as if in its parent's frame. */
 static bool is_newborn(struct decoder *decoder, const struct snapshot *snapshot,
 		       const struct position *leaf)
 {
+	enum { RESULT_TEST_BYTES = 8 }; /* The instructions that tell parent from child. */
 	unsigned result = snapshot->arch->result_register;
 
-	return registers_has(&snapshot->registers, result) && !snapshot->registers.value[result] &&
-	       decode_syscall_before(decoder, leaf);
+	if (!registers_has(&snapshot->registers, result) || snapshot->registers.value[result])
+		return false;
+	for (struct position at = *leaf; leaf->address - at.address <= RESULT_TEST_BYTES;
+	     at.address--)
+		if (decode_syscall_before(decoder, &at))
+			return true;
+	return false;
 }
 
 /* For a walk that could not get past its leaf. */

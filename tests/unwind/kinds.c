@@ -1,6 +1,8 @@
 /* One small target for each kind of stack, profiled from outside with each backend. */
 #include "support/test.h"
 
+#include "base/alloc.h"
+
 #include <string.h>
 
 #define CHAIN "chain_thread chain_outer chain_middle chain_inner"
@@ -85,7 +87,7 @@ static const struct kind kinds[] = {
 	  .is_busy = true },
 	{ "busy_go", GO " $from/busy.go",
 	  .stack = "runtime.goexit runtime.main main.main main.busyInner", .is_busy = true,
-	  .excuse = "systemstack\\|nanotime1\\|walltime\\|time.now\\|switching stacks" },
+	  .excuse = "unreadable stack\\|switching stacks\\|systemstack\\|nanotime1\\|time.now" },
 	{ "nonlocal_jumps", "g++ -O2 $from/jumps.cc",
 	  .stack = "main catcher passes_exception thrower __cxa_throw",
 	  .forbidden = "yielder resumer", .is_busy = true,
@@ -158,11 +160,35 @@ static void is_unwound(void **state)
 	child_kill(&target);
 }
 
+/* The goroutine's stack changes as it runs, so only a stopped process shows all of these. */
+TEST(go_switches_lead_back_to_the_goroutine)
+{
+#ifndef __x86_64__
+	skip();
+#endif
+	const struct kind kind = { .build = GO " $from/busy.go", .is_busy = true };
+	struct child target = start(&kind);
+	bool has_switch = false;
+
+	for (int i = 0; i < 20 || !has_switch; i++) {
+		const char *folded = run_ok("kill -STOP %1$d; $WALLPROF -f folded -n 1 %1$d | grep "
+					    "-v 'switching stacks'; kill -CONT %1$d",
+					    target.pid);
+
+		assert_lacks(folded, "[truncated");
+		has_switch |= folded_samples(folded, "runtime.goexit runtime.systemstack") > 0;
+		assert_in_range(i, 0, 1000);
+	}
+	child_kill(&target);
+}
+
 int main(int argc, char **argv)
 {
-	struct CMUnitTest tests[sizeof(kinds) / sizeof(*kinds)];
+	struct CMUnitTest tests[] = {
+		[ARRAY_SIZE(kinds)] = cmocka_unit_test(go_switches_lead_back_to_the_goroutine),
+	};
 
-	for (size_t i = 0; i < sizeof(kinds) / sizeof(*kinds); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 		tests[i] = (struct CMUnitTest){ .name = kinds[i].name,
 						.test_func = is_unwound,
 						.initial_state = (void *)&kinds[i] };

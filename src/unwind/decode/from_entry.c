@@ -154,9 +154,10 @@ bool rule_from_machine(const struct machine *machine, const struct arch *arch, s
 	rule_init(&built, RULE_DECODED);
 	if (!add_cfa(machine, arch, &built) || !add_return_address(machine, arch, &built))
 		return false;
-	for (uint8_t i = 0; i < ARCH_MAX_REGISTERS; i++)
+	for (unsigned i = 0; i < ARCH_MAX_REGISTERS; i++)
 		if (arch->callee_saved >> i & 1)
-			add_register(machine, arch, i, (struct value){ .base = i }, &built);
+			add_register(machine, arch, (uint8_t)i,
+				     (struct value){ .base = (uint8_t)i }, &built);
 	rule_finish(&built, arch);
 	*rule = built;
 	return true;

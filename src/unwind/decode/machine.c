@@ -8,8 +8,8 @@ static const struct value unknown = { .base = BASE_UNKNOWN };
 void machine_init(struct machine *machine)
 {
 	*machine = (struct machine){ 0 };
-	for (uint8_t i = 0; i < ARCH_MAX_REGISTERS; i++)
-		machine->registers[i].base = i;
+	for (unsigned i = 0; i < ARCH_MAX_REGISTERS; i++)
+		machine->registers[i].base = (uint8_t)i;
 }
 
 static struct value displace(struct value value, int64_t amount)

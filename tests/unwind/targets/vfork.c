@@ -14,9 +14,10 @@ static FRAME __attribute__((noreturn)) void child_sleeps(void)
 
 static FRAME void vfork_inner(void)
 {
-	pid_t child = vfork();
+	pid_t child = vfork(); /* NOLINT(*.vfork) */
+
 	if (child == 0)
-		child_sleeps();
+		child_sleeps(); /* NOLINT(*.Vfork) */
 	CHECK(child > 0);
 }
 
