@@ -11,6 +11,7 @@ sources += files(
   'json/trace.c',
   'read/import.c',
   'read/input.c',
+  'read/lines.c',
   'read/load.c',
   'words.c',
 )

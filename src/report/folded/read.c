@@ -1,6 +1,7 @@
 /* Folded text, "thread;root;leaf COUNT", as editors, shells and other profilers save it. */
 #include "../read/bounds.h"
 #include "../read/import.h"
+#include "../read/lines.h"
 #include "../read/readers.h"
 #include "../words.h"
 #include "base/containers.h"
@@ -86,12 +87,13 @@ static bool read_line(struct reader *reader, char *line, struct error *error)
 	/* Files that were joined with cat have a mark each. */
 	if (starts_with(line, BYTE_ORDER_MARK))
 		line += strlen(BYTE_ORDER_MARK);
-	line += strspn(line, BLANKS);
 	trim_end(line);
+
+	/* Before its start is trimmed: py-spy writes an empty stack as a space and a count. */
+	char *digits = find_count(line), *fraction;
+	line += strspn(line, BLANKS);
 	if (!*line || (*line == '#' && !strchr(line, ';')))
 		return true;
-
-	char *digits = find_count(line), *fraction;
 	if (!digits)
 		return error_set(
 			error, "\"%.60s\" does not end in a count%s", line,
@@ -108,42 +110,15 @@ static bool read_line(struct reader *reader, char *line, struct error *error)
 	return add_stack(reader, line, count, error);
 }
 
-/* Moves the next line to `reader->line`. A line ends in LF, CR or both. */
-static bool take_line(struct reader *reader, struct input *input, struct error *error)
-{
-	size_t held, length;
-
-	array_clear(reader->line);
-	do {
-		held = input_peek(input, 1);
-
-		const uint8_t *bytes = input_bytes(input);
-		for (length = 0; length < held && bytes[length] != '\n' && bytes[length] != '\r';)
-			length++;
-		if (memchr(bytes, '\0', length))
-			return error_set(error, "the text holds a NUL byte");
-		if (arrlenu(reader->line) + length > MAX_ENTRY_BYTES)
-			return error_set(error, "too long: the limit is %u MiB",
-					 MAX_ENTRY_BYTES >> 20);
-		if (length)
-			memcpy(arraddnptr(reader->line, length), bytes, length);
-		input_consume(input, length);
-	} while (held && length == held);
-	arrput(reader->line, '\0');
-	if (held)
-		input_consume(input,
-			      input_peek(input, 2) >= 2 && !memcmp(input_bytes(input), "\r\n", 2)
-				      ? 2
-				      : 1);
-	return true;
-}
-
 static bool read_lines(struct reader *reader, struct input *input, struct error *error)
 {
+	enum encoding encoding = text_encoding(input);
+
 	while (input_peek(input, 1)) {
 		if (++reader->line_number > MAX_ENTRIES)
 			return error_set(error, "too large: the limit is %u lines", MAX_ENTRIES);
-		if (!take_line(reader, input, error) || !read_line(reader, reader->line, error))
+		if (!text_take_line(input, encoding, &reader->line, error) ||
+		    !read_line(reader, reader->line, error))
 			return error_set(error, "line %zu: %s", reader->line_number,
 					 error->message);
 	}

@@ -2,6 +2,7 @@
 #include "report/recording.h"
 
 #include "base/containers.h"
+#include "lines.h"
 #include "readers.h"
 
 #include <errno.h>
@@ -13,26 +14,23 @@
  * Text has none of the bytes that protobuf uses for its commonest tags and for zero, and a pprof
  * file soon has one. Its first byte tells nothing: that is often a newline or a letter.
  */
-static bool is_text(const uint8_t *bytes, size_t size)
+static bool is_text(struct input *input)
 {
 	enum { HEAD_BYTES = 256 };
+	size_t size = input_peek(input, HEAD_BYTES);
+	const uint8_t *bytes = input_bytes(input);
 
-	if (size >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2)))
-		return true;
 	for (size_t i = 0; i < MIN(size, HEAD_BYTES); i++)
 		if (bytes[i] == 0x00 || bytes[i] == 0x08 || bytes[i] == 0x12)
-			return false;
+			return text_encoding(input) != ENCODING_UTF8;
 	return true;
 }
 
 static bool read_input(struct profile *profile, struct input *input, struct error *error)
 {
-	size_t size = input_peek(input, 1024);
-
-	if (!size)
+	if (!input_peek(input, 1))
 		return error_set(error, "the file is empty");
-	return is_text(input_bytes(input), size) ? folded_read(profile, input, error)
-						 : pprof_read(profile, input, error);
+	return (is_text(input) ? folded_read : pprof_read)(profile, input, error);
 }
 
 /* Takes over the descriptor, which is negative if it could not be had. */
