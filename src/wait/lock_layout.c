@@ -117,7 +117,8 @@ static bool glibc_condition_at(const struct scene *scene, int pair, struct lock 
 	enum { ONE_WAITER = 8 };
 	uint32_t waiters = u32_at(scene, pair - 4) / ONE_WAITER;
 
-	if (scene->command != FUTEX_WAIT_BITSET || !waiters || waiters >= TID_LIMIT)
+	/* Before glibc 2.33, one with no timeout was a plain wait for 0. */
+	if ((scene->command != FUTEX_WAIT_BITSET && scene->futex->expected) || !is_tid(waiters))
 		return false;
 	for (int start = pair - 40; start <= pair - 32; start += 8) {
 		uint64_t ever = field(scene, start, 8), before = field(scene, start + 8, 8);

@@ -256,11 +256,11 @@ static uint8_t stack_depth(const struct backtrace *trace, uint64_t address)
 {
 	enum { LARGEST_FRAME = 65536 };
 
-	for (uint8_t depth = 1; depth < MIN(arrlen(trace->frames), SITE_FRAMES); depth++) {
+	for (ptrdiff_t depth = 1; depth < MIN(arrlen(trace->frames), SITE_FRAMES); depth++) {
 		uint64_t low = trace->frames[depth - 1].sp, size = trace->frames[depth].sp - low;
 
 		if (size < LARGEST_FRAME && address - low < size)
-			return depth;
+			return (uint8_t)depth;
 	}
 	return 0;
 }

@@ -142,6 +142,10 @@ static char *program_name(const struct core_contents *contents)
 /* gdb leaves out the permissions of what it does not dump. The binary's own headers have them. */
 static void mark_code(struct core_file *file, struct mapping *mappings, size_t first)
 {
+	/* A binary has a handful of mappings. The limit keeps a corrupt file from taking for ever.
+	 */
+	enum { MOST_MAPPINGS = 256 };
+	size_t last = MIN(arrlenu(mappings), first + MOST_MAPPINGS);
 	uint8_t head[ELF_HEAD_SIZE];
 	struct elf_layout layout;
 
@@ -152,8 +156,8 @@ static void mark_code(struct core_file *file, struct mapping *mappings, size_t f
 		uint64_t start = mappings[first].start + load->file_vaddr -
 				 (layout.loads->file_vaddr - layout.loads->file_offset);
 
-		for (size_t i = first; load->executable && i < arrlenu(mappings) &&
-				       mappings[i].start < start + load->file_size;
+		for (size_t i = first;
+		     load->executable && i < last && mappings[i].start < start + load->file_size;
 		     i++)
 			mappings[i].executable |= mappings[i].end > start &&
 						  !strcmp(mappings[i].path, mappings[first].path);

@@ -69,10 +69,10 @@ static void join(void *thread)
 
 static void wait_idle(void *condition)
 {
-	pthread_mutex_t *mutex = calloc(1, sizeof *mutex);
+	static pthread_mutex_t mutex;
 
-	lock(mutex);
-	pthread_cond_wait(condition, mutex);
+	lock(&mutex);
+	pthread_cond_wait(condition, &mutex);
 }
 
 static void wait_signalled(void *mutex)
