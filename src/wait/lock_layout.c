@@ -124,8 +124,10 @@ static bool glibc_condition_at(const struct scene *scene, int pair, struct lock 
 		uint64_t ever = field(scene, start, 8), before = field(scene, start + 8, 8);
 		bool old = start == pair - 40;
 
-		/* The old layout counts references to each group, and always waits for 0. */
-		if (old && (scene->futex->expected || !u32_at(scene, start + 16 - pair)))
+		/* Next come references to each group, with waits for 0; a backport may leave zeros.
+		 */
+		if (old && field(scene, start + 16, 8) &&
+		    (scene->futex->expected || !u32_at(scene, start + 16 - pair)))
 			continue;
 		if (ever > before && ever - before < UINT32_MAX / 2) {
 			lock->kind = WAIT_CONDITION;
@@ -262,6 +264,23 @@ static bool glibc_rwlock_at(const struct scene *scene, int start, struct lock *l
 	return true;
 }
 
+/* Before 2.25: a guard, the readers, a futex and a queue's length for each side, and the writer. */
+static bool old_glibc_rwlock(const struct scene *scene, struct lock *lock)
+{
+	int start = -8 - (int)(scene->futex->address % 8);
+	uint32_t readers = u32_at(scene, start + 4), writer = u32_at(scene, start + 24);
+
+	if (scene->word_size != 8 || scene->command != FUTEX_WAIT ||
+	    scene->futex->expected & FUTEX_WAITERS || !is_tid(u32_at(scene, 8)) ||
+	    u32_at(scene, start) > CONTENDED || (readers && writer))
+		return false;
+	lock->shared = !(scene->futex->operation & FUTEX_PRIVATE_FLAG);
+	set_lock(lock, WAIT_RWLOCK, start, writer);
+	if (readers)
+		lock->owner = OWNER_READERS;
+	return true;
+}
+
 static bool glibc_rwlock(const struct scene *scene, struct lock *lock)
 {
 	return glibc_rwlock_at(scene, -8, lock) || glibc_rwlock_at(scene, -12, lock) ||
@@ -338,6 +357,7 @@ static const struct {
 	{ glibc_mutex, FROM(LIBC) | FROM(MUTEX) | FROM(CONDITION) },
 	{ musl_mutex, FROM(LIBC) | FROM(WRAPPER) | FROM(MUTEX) | FROM(CONDITION) },
 	{ glibc_rwlock, FROM(LIBC) | FROM(RWLOCK) },
+	{ old_glibc_rwlock, FROM(RWLOCK) },
 	{ musl_rwlock, FROM(RWLOCK) },
 	{ musl_stream, FROM(LIBC) | FROM(WRAPPER) | FROM(INTERNAL) },
 	{ glibc_semaphore, FROM(LIBC) | FROM(WRAPPER) },
