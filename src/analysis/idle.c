@@ -129,7 +129,7 @@ static bool is_likelier_home(const struct home *a, const struct home *b)
 struct home home_find(struct paths *paths, thread_id thread)
 {
 	struct candidate *candidates = candidates_of(paths, thread);
-	struct home best = { REST_NONE };
+	struct home best = { .rest = REST_NONE };
 
 	for (ptrdiff_t i = 0; i < hmlen(candidates); i++)
 		if (!i || is_likelier_home(&candidates[i].value, &best))

@@ -9,8 +9,7 @@
 #include <string.h>
 
 enum {
-	/* A wait is told by its call and four callers; CPU time, by the function that spends it. */
-	WAIT_FRAMES = 5,
+	WAIT_FRAMES = 5,    /* A wait is told by its call and four callers. */
 	FILE_FRAMES = 3,    /* Those who wait for a disk share it, whoever called them. */
 	MAX_CLIMB = 64,	    /* How far up a stack to look for those, or for frames in common. */
 	MAX_HOLDERS = 64,   /* More places than any screen shows; finding a holder takes a pass. */
@@ -51,8 +50,7 @@ struct ranking {
 	struct inquiry *inquiry;
 	struct row *rows;
 	struct title_entry *titles;
-	/* Where each site's busy samples go. CPU time inside an fsync belongs with the wait for it.
-	 */
+	/* The rows of transfers: CPU time inside an fsync belongs with the wait for it. */
 	struct site_row *sites;
 	struct spots spots;
 };
@@ -68,6 +66,7 @@ static struct row_key key_of(struct inquiry *inquiry, thread_id thread, struct p
 	bool has_own_code = paths->entries[at].own != 0;
 	size_t wanted = key.kind == WAIT_FILE ? FILE_FRAMES : WAIT_FRAMES;
 
+	/* CPU time is told by the function that spends it, and any call into libc. */
 	if (busy)
 		wanted = paths->entries[at].own == at ? 1 : 2;
 
@@ -94,7 +93,8 @@ static uint32_t title_of(struct ranking *ranking, thread_id id)
 		return 0;
 
 	AUTO_FREE char *pool = pool_name(title);
-	shputs(ranking->titles, (struct title_entry){ pool });
+	if (shgeti(ranking->titles, pool) < 0)
+		shputs(ranking->titles, (struct title_entry){ pool });
 	return (uint32_t)shgeti(ranking->titles, pool) + 1;
 }
 
