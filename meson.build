@@ -27,7 +27,6 @@ foreach name : [
   'libelf',
   'libunwind-ptrace',
   'libunwind-generic',
-  'capstone',
   'libprotobuf-c',
   'ncursesw',
   'zlib',

@@ -146,7 +146,7 @@ static enum capture_outcome request_stop(struct capture_thread *thread, bool hol
 	stop->stack_end = thread->stack_end;
 	stop->hold = hold || arrlen(thread->witness.before.list);
 	stop->owner = thread;
-	strcpy(stop->expected, capture->syscall_text);
+	memcpy(stop->expected, capture->syscall_text, sizeof stop->expected);
 	thread->stop_answered = false;
 	capture->stops_under_way++;
 	stopper_submit(capture->stopper, stop);

@@ -15,6 +15,8 @@ enum {
 	MOST_BYTES = 256 * 1024 * 1024,
 	/* With this many, nothing in the far stack is worth trusting. */
 	MOST_RESTLESS_WORDS = 64,
+	/* A few frames' worth. */
+	CALM_SIZE = 512,
 };
 
 void windows_add(struct windows *windows, struct memory *source, uint64_t address, size_t size)
@@ -75,6 +77,44 @@ static const uint8_t *open_window(struct stack_copy *copy, uint64_t address, siz
 	return windows_find(far, address, size);
 }
 
+/* Whether the locals above a word stayed as they were, too. */
+static bool is_calm(const struct stack_copy *copy, uint64_t address)
+{
+	for (size_t size = CALM_SIZE; size; size /= 2) {
+		const uint8_t *before = windows_find(&copy->witness->before, address, size);
+		const uint8_t *now = windows_find(&copy->far, address, size);
+
+		if (before && now)
+			return !memcmp(before, now, size);
+	}
+	return false;
+}
+
+/* Whether bytes that were read after the snapshot were the same at its moment. */
+static bool witness_vouches(struct stack_copy *copy, uint64_t address, const uint8_t *now,
+			    size_t size)
+{
+	struct witness *witness = copy->witness;
+
+	if (arrlen(witness->restless) >= MOST_RESTLESS_WORDS)
+		return false;
+	array_for_each(restless, witness->restless)
+		if (*restless - address < size)
+			return false;
+
+	const uint8_t *before = windows_find(&witness->before, address, size);
+	/* The walk goes on, to learn which windows the next snapshot needs. */
+	if (!before)
+		return copy->unvouched = true;
+	for (size_t i = 0; i < size; i++) {
+		if (before[i] != now[i]) {
+			arrput(witness->restless, address + i);
+			return false;
+		}
+	}
+	return !witness->restless || is_calm(copy, address);
+}
+
 static const uint8_t *find_far(struct stack_copy *copy, uint64_t address, size_t size)
 {
 	/* Just below sp lies the red zone, which a running thread overwrites at once. */
@@ -84,27 +124,7 @@ static const uint8_t *find_far(struct stack_copy *copy, uint64_t address, size_t
 	const uint8_t *now = windows_find(&copy->far, address, size);
 	if (!now)
 		now = open_window(copy, address, size);
-	if (!now || !copy->witness)
-		return now;
-	if (arrlen(copy->witness->restless) >= MOST_RESTLESS_WORDS)
-		return NULL;
-	array_for_each(restless, copy->witness->restless)
-		if (*restless - address < size)
-			return NULL;
-
-	const uint8_t *before = windows_find(&copy->witness->before, address, size);
-	if (!before) {
-		/* The walk goes on, to learn which windows the next snapshot needs. */
-		copy->unvouched = true;
-		return now;
-	}
-	for (size_t i = 0; i < size; i++) {
-		if (before[i] != now[i]) {
-			arrput(copy->witness->restless, address + i);
-			return NULL;
-		}
-	}
-	return now;
+	return now && (!copy->witness || witness_vouches(copy, address, now, size)) ? now : NULL;
 }
 
 static size_t read_copy(struct memory *memory, uint64_t address, void *buffer, size_t size)

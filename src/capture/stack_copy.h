@@ -26,7 +26,7 @@ void windows_deinit(struct windows *windows);
 /*
  * What vouches for the far words of a thread that keeps running. A word counts only if it is the
  * same just before and just after the snapshot. It could have changed and changed back, so one that
- * has ever differed never counts again.
+ * has ever differed never counts again, and from then on a word's neighbours must agree as well.
  */
 struct witness {
 	struct windows before;

@@ -44,11 +44,14 @@ struct resting_place {
 struct capture_thread {
 	/* All that a look at an unmoved thread touches. */
 	struct capture *capture;
-	int files[TASK_FILE_COUNT]; /* -1 while closed. */
-	bool state_assumed;
-	bool resting;			     /* The last look found it blocked. */
-	uint32_t unmoved_looks, moved_looks; /* In a row. */
 	struct tripwire tripwire;
+	struct stop *stop;		     /* Under way. */
+	int files[TASK_FILE_COUNT];	     /* -1 while closed. */
+	uint32_t unmoved_looks, moved_looks; /* In a row. */
+	bool resting;			     /* The last look found it blocked. */
+	bool state_assumed;
+	bool disturbed; /* We woke it, by a stop, and it should be back at `place` by now. */
+	bool copying;	/* Its timer's copy is awaited. */
 	struct schedstat activity;
 
 	struct process *process;
@@ -56,23 +59,21 @@ struct capture_thread {
 	pid_t tid;
 	enum thread_state state;
 	struct resting_place place;
-	bool disturbed;	    /* We woke it, by a stop, and it should be back at `place` by now. */
 	uint64_t stack_end; /* Of its last walk: how far the next copy should reach. */
 
-	struct perf_copy event;
-	bool copying, hung_up;
-	struct perf_copy switches;
-	uint64_t switches_ns; /* When they were last counted; while closed, when to try again. */
-	bool waits_long;
+	/* Rung 3. */
+	struct perf_copy event, switches;
+	uint64_t switches_ns;	/* When they were last counted; while closed, when to try again. */
 	struct witness witness; /* Its windows are those that the last walk needed. */
-	unsigned far_walks;	/* How many walks the witness has vouched for, up to a few. */
-	struct stop *stop;	/* Under way. */
-	bool stop_awaited, stop_answered, stop_refused;
-	bool ever_stopped;
+	unsigned far_walks;	/* How many walks the witness has seen, up to a few. */
+	bool hung_up, waits_long;
+
+	/* Rung 4. */
+	bool stop_awaited, stop_answered, stop_refused, ever_stopped;
+	bool cut_short; /* A stop has cost it a short count. */
 	unsigned lapsed_holds;
 	struct syscall transfer; /* The last one that it was seen in, */
 	uint64_t transfer_ns;	 /* and when. */
-	bool cut_short;		 /* A stop has cost it a short count. */
 };
 
 /* Reads a small file of the thread's into `text`, with a NUL. On failure errno says why. */
