@@ -78,6 +78,27 @@ function oncePerFrame(work) {
 }
 
 /**
+ * A function that runs `work` soon. Work that proves slower than a frame waits for a lull in the
+ * calls, so that dragging and typing stay smooth.
+ * @param {() => void} work
+ */
+function atNextLull(work) {
+	const frameMs = 16;
+	const lullMs = 120;
+	let tookMs = 0;
+	let timer = 0;
+	const run = () => {
+		const start = performance.now();
+		work();
+		tookMs = performance.now() - start;
+	};
+	return () => {
+		clearTimeout(timer);
+		timer = setTimeout(run, tookMs > frameMs ? lullMs : 0);
+	};
+}
+
+/**
  * A test for names that hold the text as it stands or match it as a regular expression, in any case.
  * @param {string} text
  * @returns {(name: string) => boolean}

@@ -18,7 +18,7 @@ class FlameGraph {
 		/** @type {boolean[]} For each name, whether the search finds it. */
 		this.found = [];
 		this.width = 0;
-		this.rebuildSoon = oncePerFrame(() => this.rebuild());
+		this.rebuildSoon = atNextLull(() => this.rebuild());
 		this.chart = d3
 			.flamegraph()
 			.inverted(true)

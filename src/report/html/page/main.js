@@ -16,7 +16,7 @@ function showRun(stacks, run) {
 	const choice = new Choice(stacks.data, run);
 	const timeline = new Timeline(stacks, choice);
 	const showChoice = () => graph.show(choice.weights());
-	choice.addEventListener("change", oncePerFrame(showChoice));
+	choice.addEventListener("change", atNextLull(showChoice));
 	document.body.classList.toggle("timed", run.timed);
 	showFindings(run, (threads) => timeline.showOnly(threads));
 	showChoice();
