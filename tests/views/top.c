@@ -168,6 +168,9 @@ TEST(suspends_and_resumes)
 	start_top("", "");
 	press("C-z");
 	assert_restored(128 + SIGTSTP);
+	terminal_type("bg; echo sent$?");
+	terminal_await("sent0");
+	assert_restored(0);
 	terminal_type("fg");
 	terminal_await("WAITING FOR");
 	press("C-c");

@@ -188,25 +188,27 @@ static void checkpoint(struct top *top, struct outputs *outputs)
 
 static void run(struct top *top, struct outputs *outputs)
 {
-	for (bool going = true; going;) {
-		switch (session_step(top->session, STDIN_FILENO)) {
-		case SESSION_ROUND:
-			if (!top->screen.paused && monotonic_ns() >= top->next_refresh_ns)
-				update(top);
-			checkpoint(top, outputs);
-			break;
-		case SESSION_INPUT:
-			going = read_input(top);
-			break;
-		case SESSION_SUSPEND:
+	/* From Ctrl-Z until `fg`. After `bg`, sampling goes on and the terminal is left alone. */
+	bool away = false;
+
+	for (;;) {
+		enum session_event event = session_step(top->session, away ? -1 : STDIN_FILENO);
+
+		if (event == SESSION_OVER)
+			return;
+		if (event == SESSION_SUSPEND) {
 			terminal_close();
 			session_suspend(top->session);
-			going = read_input(top);
-			break;
-		case SESSION_OVER:
-			going = false;
-			break;
+			away = true;
 		}
+		checkpoint(top, outputs);
+		if (away && terminal_is_lent())
+			continue;
+		if ((away || event == SESSION_INPUT) && !read_input(top))
+			return;
+		away = false;
+		if (!top->screen.paused && monotonic_ns() >= top->next_refresh_ns)
+			update(top);
 	}
 }
 

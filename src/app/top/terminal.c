@@ -115,6 +115,13 @@ bool terminal_open(struct error *error)
 	return true;
 }
 
+bool terminal_is_lent(void)
+{
+	pid_t holder = tcgetpgrp(STDIN_FILENO);
+
+	return holder > 0 && holder != getpgrp();
+}
+
 bool terminal_resize(void)
 {
 	struct winsize size;

@@ -21,6 +21,9 @@ bool terminal_check(struct error *error);
 bool terminal_open(struct error *error);
 void terminal_close(void);
 
+/* Whether the shell has given the terminal to another job. */
+bool terminal_is_lent(void);
+
 /* Adopts the terminal's present size. Returns false if it has hung up. */
 bool terminal_resize(void);
 
