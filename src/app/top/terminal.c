@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <term.h>
 #include <termios.h>
 #include <wchar.h>
 
@@ -67,12 +68,24 @@ static void close_on_any_exit(void)
 }
 
 /* A container may have no terminfo at all, and a server may not know a newer emulator's name. */
+static const char *choose_type(void)
+{
+	if (setupterm(NULL, STDOUT_FILENO, &(int){ 0 }) == OK) {
+		del_curterm(cur_term);
+		return getenv("TERM");
+	}
+	setenv("TERMINFO", plain_terminfo, true);
+	return "plain";
+}
+
+/* Unless it finds Ctrl-Z taken, ncurses handles that itself, and would repaint after `bg`. */
 static bool start_curses(void)
 {
-	if (newterm(NULL, stdout, stdin))
-		return true;
-	setenv("TERMINFO", plain_terminfo, true);
-	return newterm("plain", stdout, stdin);
+	sighandler_t on_suspend = signal(SIGTSTP, SIG_IGN);
+	bool started = newterm(choose_type(), stdout, stdin);
+
+	signal(SIGTSTP, on_suspend);
+	return started;
 }
 
 static void define_colours(void)
