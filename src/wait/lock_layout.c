@@ -254,7 +254,6 @@ static bool glibc_rwlock_at(const struct scene *scene, int start, struct lock *l
 	    u32_at(scene, start + 16) || u32_at(scene, start + 20) ||
 	    shared != !(scene->futex->operation & FUTEX_PRIVATE_FLAG))
 		return false;
-	/* A reader that defers to a waiting writer sleeps on the state itself. */
 	if (start ? (expected | 1) != FUTEX_BITS : !(expected & READERS_WAIT))
 		return false;
 	lock->shared = shared;
@@ -283,8 +282,13 @@ static bool old_glibc_rwlock(const struct scene *scene, struct lock *lock)
 
 static bool glibc_rwlock(const struct scene *scene, struct lock *lock)
 {
-	return glibc_rwlock_at(scene, -8, lock) || glibc_rwlock_at(scene, -12, lock) ||
-	       glibc_rwlock_at(scene, 0, lock);
+	return glibc_rwlock_at(scene, -8, lock) || glibc_rwlock_at(scene, -12, lock);
+}
+
+/* A reader that defers to a waiting writer sleeps on the state itself. */
+static bool glibc_deferring_reader(const struct scene *scene, struct lock *lock)
+{
+	return glibc_rwlock_at(scene, 0, lock);
 }
 
 enum { MUSL_TYPE = 15, MUSL_INHERITS = 8, MUSL_SHARED = 128 };
@@ -344,7 +348,8 @@ static void inheriting_mutex(const struct scene *scene, struct lock *lock)
 
 #define FROM(origin) (1U << FROM_##origin)
 
-/* In order of trial. A wait for a condition ends by taking its mutex again. */
+/* In order of trial: of two that could both match, the stricter comes first. A wait for a condition
+ * ends by taking its mutex again. */
 static const struct {
 	bool (*recognise)(const struct scene *scene, struct lock *lock);
 	unsigned origins;
@@ -352,11 +357,12 @@ static const struct {
 	{ glibc_join, FROM(LIBC) | FROM(WRAPPER) | FROM(JOIN) },
 	{ musl_join, FROM(LIBC) | FROM(WRAPPER) | FROM(JOIN) },
 	{ glibc_refused_mutex, FROM(LIBC) | FROM(MUTEX) },
+	{ glibc_rwlock, FROM(LIBC) | FROM(RWLOCK) },
 	{ glibc_condition, FROM(LIBC) | FROM(WRAPPER) | FROM(CONDITION) },
 	{ glibc_stream, FROM(LIBC) | FROM(INTERNAL) },
 	{ glibc_mutex, FROM(LIBC) | FROM(MUTEX) | FROM(CONDITION) },
 	{ musl_mutex, FROM(LIBC) | FROM(WRAPPER) | FROM(MUTEX) | FROM(CONDITION) },
-	{ glibc_rwlock, FROM(LIBC) | FROM(RWLOCK) },
+	{ glibc_deferring_reader, FROM(LIBC) | FROM(RWLOCK) },
 	{ old_glibc_rwlock, FROM(RWLOCK) },
 	{ musl_rwlock, FROM(RWLOCK) },
 	{ musl_stream, FROM(LIBC) | FROM(WRAPPER) | FROM(INTERNAL) },
