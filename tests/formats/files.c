@@ -51,7 +51,7 @@ TEST(streams_are_written_and_not_replaced)
 	assert_string_equal(run_ok("mkfifo fifo; $WALLPROF report in -f folded -o fifo & cat fifo;"
 				   "wait $! && test -p fifo"),
 			    STACKS);
-	assert_string_equal(run_ok("$WALLPROF report in -f folded -o >(cat)"), STACKS);
+	assert_string_equal(run_ok("$WALLPROF report in -f folded -o >(cat) && wait $!"), STACKS);
 	assert_string_equal(run_ok("$WALLPROF report in -o /dev/null && test -c /dev/null"), "");
 }
 
@@ -92,6 +92,17 @@ TEST(a_write_that_fails_keeps_the_old_file_and_prints_the_report)
 	assert_contains(full.err, "No space left on device");
 	assert_contains(full.out, "100.00% main");
 	assert_contains(refusal("$WALLPROF report in > /dev/full"), "standard output: No space");
+}
+
+TEST(samples_outlive_a_standard_output_that_is_full)
+{
+	struct child target = target_start("exec $TARGETS/crowd 1");
+	struct run full = run("$WALLPROF -n 2 -f pprof %d > /dev/full", target.pid);
+
+	child_kill(&target);
+	assert_int_equal(full.status, 1);
+	assert_contains(full.err, "standard output: No space left");
+	assert_contains(full.err, "idle_outer");
 }
 
 TEST(a_closed_pipe_ends_quietly_and_costs_no_file)
@@ -148,6 +159,7 @@ int main(void)
 		cmocka_unit_test(a_link_stays_a_link_and_a_file_keeps_its_mode),
 		cmocka_unit_test(what_a_stranger_left_in_a_shared_folder_is_not_trusted),
 		cmocka_unit_test(a_write_that_fails_keeps_the_old_file_and_prints_the_report),
+		cmocka_unit_test(samples_outlive_a_standard_output_that_is_full),
 		cmocka_unit_test(a_closed_pipe_ends_quietly_and_costs_no_file),
 		cmocka_unit_test(an_input_is_replaced_only_by_all_that_it_held),
 		cmocka_unit_test(a_killed_run_leaves_its_last_checkpoint),

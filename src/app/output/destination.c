@@ -10,6 +10,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define DESCRIPTOR_FOLDER "/proc/self/fd" /* Where /dev/stdout and /dev/fd/N lead. */
+
 enum { MAX_LINKS = 40 }; /* As many as the kernel follows. */
 
 /* The next contents of a file, which no reader sees until they are whole. */
@@ -37,12 +39,11 @@ static bool is_planted(int dir_fd, const struct stat *entry)
 		entry->st_uid != folder.st_uid);
 }
 
-/* /dev/stdout and /dev/fd/N lead there. */
 static bool is_descriptor_folder(int dir_fd)
 {
 	struct stat folder, descriptors;
 
-	return !fstat(dir_fd, &folder) && !stat("/proc/self/fd", &descriptors) &&
+	return !fstat(dir_fd, &folder) && !stat(DESCRIPTOR_FOLDER, &descriptors) &&
 	       same_file(&folder, &descriptors);
 }
 
@@ -74,13 +75,24 @@ static bool adopt_stream(struct destination *destination, int fd)
 	return destination->stream;
 }
 
+/* Opening it again would lose its offset, and fail for a socket. */
+static bool share_descriptor(struct destination *destination, int fd)
+{
+	if (fd != STDOUT_FILENO)
+		return adopt_stream(destination, fcntl(fd, F_DUPFD_CLOEXEC, 0));
+	destination->stream = stdout;
+	return true;
+}
+
 static bool draft_create(struct draft *draft, int dir_fd, mode_t mode)
 {
 	snprintf(draft->name, sizeof draft->name, ".wallprof-%d-%" PRIx64, getpid(),
 		 monotonic_ns());
 
-	/* A file with no name cannot be left behind. NFS, among others, has no such thing. */
-	draft->fd = openat(dir_fd, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+	/* A file with no name cannot be left behind. NFS has none, and naming one takes /proc. */
+	draft->fd = access(DESCRIPTOR_FOLDER, F_OK)
+			    ? -1
+			    : openat(dir_fd, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
 	draft->has_name = draft->fd < 0;
 	if (draft->has_name)
 		draft->fd =
@@ -90,7 +102,7 @@ static bool draft_create(struct draft *draft, int dir_fd, mode_t mode)
 
 static bool draft_publish(struct draft *draft, const struct destination *destination)
 {
-	AUTO_FREE char *self = xasprintf("/proc/self/fd/%d", draft->fd);
+	AUTO_FREE char *self = xasprintf(DESCRIPTOR_FOLDER "/%d", draft->fd);
 	int dir_fd = destination->dir_fd;
 
 	if (fsync(draft->fd) && errno != EINVAL)
@@ -146,7 +158,7 @@ static const char *resolve(struct destination *destination)
 				destination,
 				openat(dir_fd, name, O_WRONLY | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC));
 		else if (is_descriptor_folder(dir_fd))
-			ok = adopt_stream(destination, fcntl(atoi(name), F_DUPFD_CLOEXEC, 0));
+			ok = share_descriptor(destination, atoi(name));
 		else if ((ok = follow_link(destination)))
 			continue;
 		return ok ? NULL : strerror(errno);

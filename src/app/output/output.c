@@ -224,10 +224,17 @@ static bool write_or_explain(const struct output *output, struct drawing drawing
 	return false;
 }
 
+static void write_text_instead(struct drawing drawing, FILE *out)
+{
+	const struct output text = { { "the text report", out, -1, NULL }, format_text() };
+
+	diagnostic("printing the text report instead");
+	write_or_explain(&text, drawing);
+}
+
 static bool write_all(struct outputs *outputs, struct drawing drawing)
 {
-	const struct output text = { { "standard output", stdout, -1, NULL }, format_text() };
-	bool ok = true, has_stdout = false;
+	bool ok = true, has_stdout = false, stdout_failed = false;
 
 	/* A checkpoint that finished later would replace the whole recording. */
 	reap_saver(outputs, 0);
@@ -236,14 +243,18 @@ static bool write_all(struct outputs *outputs, struct drawing drawing)
 		if (!output->destination.stream)
 			ok &= write_or_explain(output, drawing);
 	array_for_each(output, outputs->list) {
-		if (output->destination.stream)
-			ok &= write_or_explain(output, drawing);
-		has_stdout |= output->destination.stream == stdout;
+		bool is_stdout = output->destination.stream == stdout;
+		bool failed = output->destination.stream && !write_or_explain(output, drawing);
+
+		has_stdout |= is_stdout;
+		stdout_failed |= is_stdout && failed;
+		ok &= !failed;
 	}
-	if (!ok && !has_stdout) {
-		diagnostic("printing the text report instead");
-		write_or_explain(&text, drawing);
-	}
+	if (!ok && !has_stdout)
+		write_text_instead(drawing, stdout);
+	/* What was drawn from files can be drawn again. */
+	else if (stdout_failed && !drawing.options->files)
+		write_text_instead(drawing, stderr);
 	return ok;
 }
 
