@@ -47,6 +47,7 @@ struct arch {
 	const char *name;
 	uint16_t elf_machine;
 	uint8_t word_size;
+	uint8_t register_count;
 	uint8_t sp_register, fp_register;
 	uint8_t result_register; /* Of a system call. */
 

@@ -18,8 +18,7 @@ static const struct register_layout layout = {
 };
 
 static const struct signal_trampoline trampolines[] = {
-	/* mov x8, #139; svc #0. At sp lie a siginfo_t, a ucontext_t's head and the fault address.
-	 */
+	/* mov x8, #139; svc #0. A siginfo_t, a ucontext_t's head and an address come first. */
 	{ { 0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4 }, 8, 4, 128 + 176 + 8 },
 	{ .code_size = 0 },
 };
@@ -78,6 +77,7 @@ const struct arch arch_aarch64 = {
 	.name = "aarch64",
 	.elf_machine = EM_AARCH64,
 	.word_size = 8,
+	.register_count = PC,
 	.sp_register = SP,
 	.fp_register = FP,
 	.result_register = X0,

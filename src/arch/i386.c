@@ -65,6 +65,7 @@ const struct arch arch_i386 = {
 	.name = "i386",
 	.elf_machine = EM_386,
 	.word_size = 4,
+	.register_count = EIP,
 	.sp_register = ESP,
 	.fp_register = EBP,
 	.result_register = EAX,

@@ -1,5 +1,4 @@
-/* The kernel's names for system calls. They are written out, so that one build knows every CPU's.
- */
+/* The kernel's names for system calls, written out so that one build knows every CPU's. */
 #include "tables.h"
 
 #include "base/alloc.h"

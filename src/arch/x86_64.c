@@ -61,6 +61,7 @@ const struct arch arch_x86_64 = {
 	.name = "x86-64",
 	.elf_machine = EM_X86_64,
 	.word_size = 8,
+	.register_count = RIP,
 	.sp_register = RSP,
 	.fp_register = RBP,
 	.result_register = RAX,

@@ -99,7 +99,7 @@ bool cfi_rule(Dwarf_CFI *cfi, const struct arch *arch, uint64_t file_vaddr, stru
 		return false;
 	if (!add_register(&found, arch, frame, return_column, arch->return_column))
 		found.kind = RULE_ROOT;
-	for (uint8_t number = 0; number < arch->signal_context->count; number++)
+	for (uint8_t number = 0; number < arch->register_count; number++)
 		if (number != arch->return_column)
 			add_register(&found, arch, frame, number, number);
 	rule_finish(&found, arch);

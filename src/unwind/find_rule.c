@@ -84,8 +84,7 @@ static bool find_cfi_rule(struct decoder *decoder, Dwarf_CFI *cfi, const struct 
 	if (!cfi_rule(cfi, position->code->arch, position_inside(position), &site->rule, &row_end))
 		return false;
 	if (site->rule.interrupts) {
-		/* The CFI in aarch64's vDSO tells of only two registers, so the bytes come first.
-		 */
+		/* aarch64's vDSO has CFI for only two registers, so the bytes come first. */
 		find_signal_rule(decoder, position, site);
 		site->arrival = ARRIVAL_EXPECTED;
 	} else if (!position->is_return_address) {
@@ -129,8 +128,7 @@ static bool find_unmarked_entry_rule(struct decoder *decoder, const struct posit
 static void find_decoded_rule(struct decoder *decoder, const struct position *position,
 			      struct rule *rule)
 {
-	/* Arguments that were pushed for a call that never returns would mislead a search forwards.
-	 */
+	/* Arguments pushed for a call that never returns would mislead a search forwards. */
 	bool pushes_arguments = position->code->arch->elf_machine == EM_386;
 
 	if (decode_is_thread_start(decoder, position)) {

@@ -1,5 +1,4 @@
-/* Go's frames, from .gopclntab, and its runtime's moves between a goroutine's stack and a thread's.
- */
+/* Go's frames, from .gopclntab, and its moves between a goroutine's stack and a thread's. */
 #pragma once
 
 #include "site.h"

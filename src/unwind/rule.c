@@ -168,8 +168,7 @@ static bool recipe_start(const struct step *step, const struct recipe *recipe, u
 static bool recipe_value(const struct step *step, const struct recipe *recipe, uint64_t start,
 			 uint64_t *value)
 {
-	/* Decoding may have seen a register loaded through fp that is yet to be pushed through sp.
-	 */
+	/* The decoder may have seen a load, through fp, of what is yet to be pushed. */
 	if (recipe->loaded && step->rule->kind == RULE_DECODED && is_below_sp(step, start)) {
 		step->obstacle->end = UNWIND_NO_RULE;
 		return false;

@@ -239,12 +239,24 @@ static bool is_past_root(const struct walk *walk)
 		 !registers->value[arch->fp_register]));
 }
 
+/* The mappings may date from the middle of a dlopen, when none of the file was executable yet. */
+static bool is_in_function(const struct walk *walk)
+{
+	const struct location *location = &walk->location;
+	uint64_t start, end;
+
+	return location->binary &&
+	       binary_function_range(location->binary,
+				     location->file_vaddr - walk->cursor.is_return_address, &start,
+				     &end);
+}
+
 /* Adds the cursor's frame and moves to its caller. False at the end of the walk. */
 static bool leave_native(struct walk *walk)
 {
 	if (walk->cursor.is_return_address && is_past_root(walk))
 		return end_with(walk, UNWIND_COMPLETE);
-	if (locate(walk))
+	if (locate(walk) || is_in_function(walk))
 		return walk->location.binary ? leave_binary(walk) : leave_unknown_code(walk);
 	if (walk->cursor.is_return_address)
 		return end_with(walk, UNWIND_BAD_FRAME);
@@ -317,7 +329,7 @@ static void reconsider_leaf(const struct walk *walk, struct foreign_code *foreig
 
 	struct site *site = sites_get(sites, &leaf);
 
-	if (is_newborn(&sites->decoder, walk->snapshot, &leaf))
+	if (site->rule.kind == RULE_DECODED && is_newborn(&sites->decoder, walk->snapshot, &leaf))
 		trace->end = UNWIND_COMPLETE;
 	else if (trace->end == UNWIND_BAD_FRAME && site_doubt(sites, site, &leaf))
 		walk_from_leaf(*walk, foreign);

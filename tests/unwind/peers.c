@@ -61,8 +61,7 @@ static void libunwind_agrees(void **state)
 		}
 		probe_release(*tid);
 	}
-	/* It leaves signal frames and the vDSO to the default, but must itself have done the rest.
-	 */
+	/* It leaves signal frames and the vDSO to the default, but must have done the rest. */
 	assert_true(unwinder_counts(second).by_libunwind >= callers * 9 / 10);
 	unwinder_destroy(second);
 	probe_close(&probe);

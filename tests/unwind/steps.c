@@ -119,8 +119,7 @@ static void every_step_is_right(void **state)
 					  "$SOURCE/tests/unwind/targets/busy.c && exec ./busy",
 					  compiler));
 
-	/* Without CFI a few instructions are beyond proof, such as a function that is one `jmp
-	 * *%rdx`. */
+	/* Without CFI, a function that is one `jmp *%rdx`, for one, is beyond proof. */
 	bool lacks_cfi = strstr(compiler, NO_CFI) || strstr(compiler, "musl");
 
 	assert_in_range(truncated, 0, lacks_cfi ? STEPS / 200 : 0);

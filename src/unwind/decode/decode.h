@@ -1,5 +1,4 @@
-/* What a frame looks like, inferred from its function's instructions. All of it is slow: cache it.
- */
+/* The shape of a frame, inferred from its function's instructions. It is slow: cache it. */
 #pragma once
 
 #include "../rule.h"

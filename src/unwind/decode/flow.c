@@ -174,8 +174,7 @@ static bool never_returns(const struct listing *listing, ptrdiff_t call)
 	       !listing->lines[call + 1].is_target && listing->lines[call + 1].instruction.size > 1;
 }
 
-/* With no bounds to look for a table's targets in, the code right after the jump stands for them.
- */
+/* With no bounds to find a table's targets in, the code after the jump stands for them. */
 static void enter_first_case(struct analysis *analysis, ptrdiff_t jump,
 			     const struct machine *machine)
 {
@@ -242,8 +241,7 @@ static bool hidden_state(const struct analysis *analysis, struct machine *machin
 		if (!analysis->has_hidden[kind])
 			continue;
 		*machine = analysis->hidden[kind];
-		/* If sp varies at calls, it does at landing pads, which look like a table's
-		 * targets. */
+		/* Where sp varies at calls, it does at landing pads, which may be here too. */
 		if (analysis->has_hidden[EDGE_CALL] &&
 		    sp_of(analysis, at_calls).base != analysis->arch->sp_register)
 			machine_merge(machine, at_calls);

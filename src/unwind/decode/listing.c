@@ -7,8 +7,7 @@ enum { MAX_PART_SIZE = 256 * 1024, MAX_LINES = 64 * 1024 };
 
 enum { LONGEST_INSTRUCTION = 15 };
 
-/* x86 falls into step within a few instructions from anywhere, so the first try nearly always does.
- */
+/* x86 falls into step within a few instructions, so the first try nearly always works. */
 enum { MAX_SWEEPS = 3 };
 
 bool listing_add(struct listing *listing, uint64_t start, uint64_t end)
