@@ -8,5 +8,5 @@
 bool cfi_range_from_header(const struct image *image, uint64_t file_vaddr, struct range *range);
 
 /* Adds every range of a section to a vector, which it leaves sorted. */
-void cfi_ranges_collect(struct range **ranges, const struct image *image, struct bytes section,
+void cfi_ranges_collect(struct range **ranges, const struct image *image, struct bytes bytes,
 			uint64_t section_vaddr, bool is_eh_frame);

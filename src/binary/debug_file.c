@@ -186,12 +186,15 @@ struct image *debug_file_embedded(const struct image *image, size_t max_size)
 		return NULL;
 
 	size_t room = MIN(max_size, MAX_EMBEDDED_INFLATION * section->bytes.size);
-	AUTO_FREE uint8_t *bytes = malloc(room);
+	uint8_t *bytes = malloc(room);
 	uint64_t memory_limit = XZ_MEMORY_LIMIT;
 	size_t consumed = 0, size = 0;
-	if (!bytes ||
+	struct image *embedded = NULL;
+
+	if (bytes &&
 	    lzma_stream_buffer_decode(&memory_limit, 0, NULL, section->bytes.data, &consumed,
-				      section->bytes.size, bytes, &size, room) != LZMA_OK)
-		return NULL;
-	return image_from_bytes(bytes, size);
+				      section->bytes.size, bytes, &size, room) == LZMA_OK)
+		embedded = image_from_bytes(bytes, size);
+	free(bytes);
+	return embedded;
 }

@@ -60,22 +60,28 @@ static bool is_compressed(const struct image *image, const struct section *secti
 	return section->name[1] == 'z';
 }
 
+static bool decompress(const struct compressed *from, void *bytes)
+{
+	uLongf size = from->size;
+
+	if (from->method == COMPRESSION_ZSTD)
+		return ZSTD_decompress(bytes, size, from->bytes.data, from->bytes.size) == size;
+	return uncompress(bytes, &size, from->bytes.data, from->bytes.size) == Z_OK &&
+	       size == from->size;
+}
+
 static void *inflate_section(const struct compressed *from)
 {
 	if (from->size >
 	    MIN(MAX_INFLATED_SIZE, MAX(ALWAYS_INFLATED_SIZE, MAX_INFLATION * from->bytes.size)))
 		return NULL;
 
-	AUTO_FREE void *bytes = malloc(from->size + 1);
-	uLongf size = from->size;
-	if (!bytes)
-		return NULL;
-	((char *)bytes)[size] = '\0';
-	if (from->method == COMPRESSION_ZSTD)
-		size = ZSTD_decompress(bytes, size, from->bytes.data, from->bytes.size);
-	else if (uncompress(bytes, &size, from->bytes.data, from->bytes.size) != Z_OK)
-		return NULL;
-	return size == from->size ? TAKE(bytes) : NULL;
+	/* One more byte ends the last string. A lack of memory costs only these lines. */
+	void *bytes = calloc(from->size + 1, 1);
+	if (bytes && decompress(from, bytes))
+		return bytes;
+	free(bytes);
+	return NULL;
 }
 
 /* Makes libelf hand out a section's plain bytes. */

@@ -109,8 +109,7 @@ static struct binary *binary_create(struct binary_set *set, binary_id id, struct
 		debug_query_read_link(&query, image);
 		attach_debug_file(binary, debug_file_find(&set->search, &query));
 	}
-	binary->shared =
-		debug_file_find_shared(&set->search, &query, binary->debug ? binary->debug : image);
+	binary->shared = debug_file_find_shared(&set->search, &query, binary->debug ?: image);
 
 	while (arrlenu(set->by_id) <= id)
 		arrput(set->by_id, NULL);

@@ -174,6 +174,29 @@ TEST(device_or_unloaded_elf_file_is_no_binary)
 	watch_end(&watch);
 }
 
+/* Each segment of a small library from lld maps its first page, and gdb keeps no permissions. */
+TEST(mappings_as_a_core_file_gives_them)
+{
+	run_ok(PLUGIN_CC " -fuse-ld=lld -o a.so");
+
+	struct watch watch = watch_start("./a.so");
+	struct target original = watch.process->target;
+	size_t count;
+	const struct mapping *live = address_space_mappings(watch.space, &count);
+	AUTO_ARRAY struct mapping *recorded = NULL;
+
+	for (size_t i = 0; i < count; i++)
+		arrput(recorded, ((struct mapping){ live[i].start, live[i].end, live[i].file_offset,
+						    .path = live[i].path }));
+	watch.process->target.proc_fd = -1;
+	watch.space = address_space_create_fixed(&watch.process->target, watch.study->binaries,
+						 recorded, count);
+	assert_string_equal(study_spell(watch.study, sample(&watch), false), "first_work");
+	address_space_destroy(watch.space);
+	watch.process->target = original;
+	watch_end(&watch);
+}
+
 TEST(processes_share_a_binary)
 {
 	run_ok(PLUGIN_CC " -o a.so");
@@ -230,6 +253,7 @@ int main(void)
 		cmocka_unit_test(new_library_among_50000_mappings),
 		cmocka_unit_test(variable_in_bss),
 		cmocka_unit_test(device_or_unloaded_elf_file_is_no_binary),
+		cmocka_unit_test(mappings_as_a_core_file_gives_them),
 		cmocka_unit_test(processes_share_a_binary),
 		cmocka_unit_test(samples_keep_their_names_across_dlclose_and_exec),
 		cmocka_unit_test(rapid_swaps_never_mix_names),

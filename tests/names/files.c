@@ -153,6 +153,20 @@ static void check_jailed(const char *plugin, const char *script)
 			"plugin_run first_work", "plugin_run first_work");
 }
 
+TEST(kernel_without_map_files)
+{
+	if (geteuid() || run("unshare --mount true").status)
+		skip();
+
+	struct child target = start_plain("exec ../host ../first.so");
+	const char *hide = text(
+		"unshare --mount sh -c 'mount -t tmpfs tmpfs /proc/%d/map_files && exec \"$@\"' -",
+		target.pid);
+
+	assert_stack(stacks_as(hide, &target, ""), "main plugin_run first_work");
+	child_kill(&target);
+}
+
 TEST(changed_root)
 {
 	check_jailed("first.so", "");
@@ -183,6 +197,7 @@ int main(void)
 		cmocka_unit_test(other_namespaces),
 		cmocka_unit_test(overlayfs),
 		cmocka_unit_test(btrfs),
+		cmocka_unit_test(kernel_without_map_files),
 		cmocka_unit_test(changed_root),
 		cmocka_unit_test(debug_file_in_the_targets_root),
 	};

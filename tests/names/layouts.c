@@ -81,6 +81,13 @@ TEST(code_moved_onto_other_pages)
 	check_linked(OWN_SOURCE("moved_text.c") " -Wl,-z,noseparate-code -DMEMFD");
 }
 
+TEST(rewritten_by_patchelf)
+{
+	run_ok(CC " chain.o -o program && patchelf --set-rpath $(printf /%%0200d $(seq 40)) "
+		  "--add-needed libm.so.6 program");
+	check_whole(CHAIN);
+}
+
 TEST(started_through_the_loader)
 {
 	run_ok(CC " chain.o -o program");
@@ -97,6 +104,7 @@ int main(void)
 		cmocka_unit_test(no_section_headers),
 		cmocka_unit_test(neither_section_headers_nor_a_table_of_frames),
 		cmocka_unit_test(code_moved_onto_other_pages),
+		cmocka_unit_test(rewritten_by_patchelf),
 		cmocka_unit_test(started_through_the_loader),
 	};
 

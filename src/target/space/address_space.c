@@ -38,6 +38,7 @@ struct address_space {
 	struct witness witness;
 	struct refresh refresh;
 	uint64_t generation;
+	bool is_fresh; /* Locating has read the mappings since the last confirmation. */
 };
 
 static bool is_live(const struct address_space *space)
@@ -137,7 +138,7 @@ static struct module *module_starting(struct address_space *space, size_t index)
 	const struct mapping *mapping = &view->maps.mappings[index];
 	struct slot *slot = &view->slots[index];
 
-	if (!slot->knows_starts && module_may_start(mapping)) {
+	if (!slot->knows_starts) {
 		slot->starts = module_read(space->target, &view->maps, mapping);
 		if (slot->starts)
 			arrput(view->modules, slot->starts);
@@ -192,8 +193,7 @@ static void find_owner(struct address_space *space, size_t index)
 }
 
 /* Resolves an address by the mappings as last read. Returns false if those must be read again. */
-static bool resolve(struct address_space *space, uint64_t address, bool maps_are_fresh,
-		    struct location *location)
+static bool resolve(struct address_space *space, uint64_t address, struct location *location)
 {
 	*location = (struct location){ .mapping = maps_find(&space->view.maps, address) };
 	if (!location->mapping)
@@ -211,7 +211,8 @@ static bool resolve(struct address_space *space, uint64_t address, bool maps_are
 	    !module_overlaps(module, module->bias + file_vaddr, module->bias + file_vaddr + 1))
 		return true;
 	if (!module->is_open)
-		module_open(module, space->target, space->binaries, maps_are_fresh);
+		module_open(module, space->target, space->binaries,
+			    space->is_fresh || !is_live(space));
 	if (!module->binary)
 		return module->is_open;
 
@@ -241,10 +242,11 @@ static bool doubts(struct address_space *space, uint64_t address, const struct m
 
 bool address_space_locate(struct address_space *space, uint64_t address, struct location *location)
 {
-	if (!resolve(space, address, !is_live(space), location) ||
+	if (!resolve(space, address, location) ||
 	    (!location->binary && is_live(space) && doubts(space, address, location->mapping))) {
 		read_mappings(space, false);
-		resolve(space, address, true, location);
+		space->is_fresh = true;
+		resolve(space, address, location);
 	}
 	return location->mapping;
 }
@@ -259,6 +261,7 @@ bool address_space_confirm(struct address_space *space)
 	if (verdict == VERDICT_GONE)
 		read_mappings(space, true);
 	release_retired(space);
+	space->is_fresh = false;
 	space->refresh.looked_ns = 0;
 	return verdict == VERDICT_HELD;
 }

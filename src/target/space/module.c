@@ -8,12 +8,15 @@
 #include <lzma.h>
 #include <string.h>
 
-bool module_may_start(const struct mapping *mapping)
+/* Reading a mapping of mere data could wake a device or a disk, or wait on a hung server. */
+static bool may_start_module(const struct maps *maps, const struct mapping *first)
 {
-	/* Reading a shared mapping of data could wake a device or a disk for nothing. */
-	if (mapping->inaccessible || (mapping->shared && !mapping->executable))
+	const struct mapping *next = first == &arrlast(maps->mappings) ? NULL : first + 1;
+
+	if (first->inaccessible || (mapping_has_file(first) && first->file_offset != 0))
 		return false;
-	return mapping_has_file(mapping) ? mapping->file_offset == 0 : mapping->executable;
+	return first->executable || (mapping_has_file(first) && !first->shared && next &&
+				     (next->executable || mapping_same_file(next, first)));
 }
 
 static bool take_layout(int fd, void *layout)
@@ -34,14 +37,28 @@ static bool read_layout(struct target *target, const struct mapping *first,
 	return mapped_file_open(target, first, &root, take_layout, layout);
 }
 
+static bool is_main_program(const struct module *module, const struct target *target)
+{
+	return module_overlaps(module, target->entry, target->entry + 1);
+}
+
 /*
  * Checks that each segment is where the bias puts it, and picks the module's file. That rules out
  * an ELF file that is mapped as data, and the later segments of a small file from lld or mold,
  * which all map its first page. Segments that were moved onto anonymous or huge pages pass.
  */
-static bool match_segments(struct module *module, const struct maps *maps,
-			   const struct mapping *first, bool knows_permissions)
+static bool match_segments(struct module *module, const struct target *target,
+			   const struct maps *maps, const struct mapping *first)
 {
+	/* gdb leaves the mappings that it does not dump without permissions. */
+	bool knows_permissions = target->proc_fd >= 0;
+
+	/* Then only their order tells those later segments from the first. */
+	if (!knows_permissions && first != maps->mappings && mapping_has_file(first) &&
+	    mapping_same_file(first - 1, first) && first[-1].file_offset == 0)
+		return false;
+
+	bool has_own_code = false, has_own_data = false;
 	module->file = first;
 	array_for_each(load, module->layout.loads) {
 		uint64_t address = module->bias + load->file_vaddr;
@@ -51,6 +68,10 @@ static bool match_segments(struct module *module, const struct maps *maps,
 			continue;
 		if (load->executable && (!mapping || (knows_permissions && !mapping->executable)))
 			return false;
+		if (mapping && mapping_same_file(mapping, first)) {
+			has_own_code |= load->executable;
+			has_own_data |= load != module->layout.loads && !load->executable;
+		}
 		if (!mapping || !mapping_has_file(mapping))
 			continue;
 		if (mapping->file_offset + (address - mapping->start) != load->file_offset) {
@@ -62,15 +83,18 @@ static bool match_segments(struct module *module, const struct maps *maps,
 			module->file = mapping;
 		}
 	}
-	return true;
+	/* With neither, it is a peek at a file's header that JIT code happens to follow. */
+	return has_own_code || has_own_data || is_main_program(module, target);
 }
 
 struct module *module_read(struct target *target, const struct maps *maps,
 			   const struct mapping *first)
 {
+	if (!may_start_module(maps, first))
+		return NULL;
+
 	uint8_t head[ELF_HEAD_SIZE];
 	struct module *module = XCNEW(struct module);
-
 	if (memory_read(&target->memory, first->start, head, sizeof head) &&
 	    read_layout(target, first, head, &module->layout) && arrlen(module->layout.loads)) {
 		const struct segment *load = &module->layout.loads[0];
@@ -79,8 +103,7 @@ struct module *module_read(struct target *target, const struct maps *maps,
 		module->bias = first->start - (load->file_vaddr - load->file_offset);
 		module->head =
 			xmemdup(head, module->layout.identity_size, module->layout.identity_size);
-		/* gdb leaves the mappings that it does not dump without permissions. */
-		if (match_segments(module, maps, first, target->proc_fd >= 0))
+		if (match_segments(module, target, maps, first))
 			return module;
 	}
 	module_destroy(module);
@@ -113,10 +136,9 @@ bool module_needs_stamp(const struct module *module, const struct target *target
 {
 	bool head_has_build_id =
 		module->layout.build_id[0] && module->layout.identity_size < ELF_HEAD_SIZE;
-	/* It is never unloaded. */
-	bool is_main_program = module_overlaps(module, target->entry, target->entry + 1);
 
-	return mapping_has_file(module->file) && !is_main_program &&
+	/* The main program is never unloaded. */
+	return mapping_has_file(module->file) && !is_main_program(module, target) &&
 	       (!head_has_build_id || binary_has_private_names(module->binary));
 }
 

@@ -17,9 +17,6 @@ struct module {
 	bool is_used;	       /* Located since the last confirmation. */
 };
 
-/* Whether a mapping could begin a module, as far as can be told without reading it. */
-bool module_may_start(const struct mapping *mapping);
-
 /* The module whose ELF header begins `first`; NULL unless one is loaded there. */
 struct module *module_read(struct target *target, const struct maps *maps,
 			   const struct mapping *first);
