@@ -7,4 +7,4 @@
 struct memory *page_cache_create(struct memory *source);
 
 /* Forgets all that was read, in constant time. */
-void page_cache_clear(struct memory *cache);
+void page_cache_clear(struct memory *memory);

@@ -215,6 +215,7 @@ void runtimes_walk(struct runtimes *runtimes, struct unwinder *unwinder,
 bool runtimes_need_stop(struct runtimes *runtimes, pid_t tid)
 {
 	refresh(runtimes);
+	jit_catch_up(runtimes->jit);
 	array_for_each(runtime, runtimes->active)
 		if ((*runtime)->ops->needs_stop && (*runtime)->ops->needs_stop(*runtime, tid))
 			return true;

@@ -53,7 +53,7 @@ static void holders_under_each_layout(void **state)
 			    "-XX:-UseCompressedClassPointers");
 	assert_holders(jdk, "-XX:HeapBaseMinAddress=64g -XX:-CompactStrings");
 	if (jdk.version == 21)
-		assert_holders(jdk, "-XX:LockingMode=2");
+		assert_holders(jdk, "-XX:LockingMode=2 -XX:+UseZGC -XX:+ZGenerational");
 	if (jdk.version == 25) {
 		assert_holders(jdk, "-XX:-PrintWarnings -XX:LockingMode=1");
 		assert_holders(jdk, "-XX:+UseCompactObjectHeaders");

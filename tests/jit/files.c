@@ -50,7 +50,7 @@ static void a_map_names_frames_among_native_ones(void **state)
 
 static const char *name_at(struct jit_file *file, const struct runtime_host *host, uint64_t address)
 {
-	jit_file_update(file, host);
+	assert_true(jit_file_update(file, host, UINT64_MAX));
 
 	const struct region *region = regions_find(&file->log.regions, address);
 	return region ? region->name : "";
@@ -71,6 +71,7 @@ static void a_map_is_followed_as_it_grows_and_is_rewritten(void **state)
 	run_ok("printf '100 10 first\\n100 10 sec' >%s", jit->map);
 	assert_string_equal(name_at(&file, &host, 0x100), "first");
 	run_ok("printf 'ond\\n' >>%s", jit->map);
+	assert_false(jit_file_update(&file, &host, 3));
 	assert_string_equal(name_at(&file, &host, 0x100), "second");
 	run_ok("echo '200 10 written afresh, and longer than before' >%s", jit->map);
 	assert_string_equal(name_at(&file, &host, 0x100), "");

@@ -38,17 +38,33 @@ static uint64_t newest_copy(const struct vm *vm, uint64_t object)
 	return (mark & FORWARDED) == FORWARDED && mark != FORWARDED ? mark - FORWARDED : object;
 }
 
-uint64_t heap_root(const struct heap *heap, uint64_t slot)
+/* The flag exists only in the versions that have both kinds. */
+static bool has_generational_zgc(const struct vm *vm)
 {
-	const struct vm *vm = heap->vm;
+	return vm->flags[FLAG_ZGC] &&
+	       (vm->flags[FLAG_GENERATIONAL_ZGC] || !vm->layout.z.good_mask.size);
+}
+
+/* The object that a full-width pointer at `slot` refers to. */
+static uint64_t load_pointer(const struct vm *vm, uint64_t slot)
+{
 	uint64_t pointer = slot ? vm_word(vm, slot) : 0;
 
-	if (!vm->flags[FLAG_ZGC])
-		return newest_copy(vm, pointer);
-	/* The flag exists only in the versions that have both kinds. */
-	if (vm->flags[FLAG_GENERATIONAL_ZGC] || !vm->layout.z.good_mask.size)
+	if (has_generational_zgc(vm))
 		return generational_zgc_object(vm, pointer);
-	return zgc_object(vm, pointer);
+	return vm->flags[FLAG_ZGC] ? zgc_object(vm, pointer) : newest_copy(vm, pointer);
+}
+
+bool heap_thread_points_to(const struct heap *heap, uint64_t slot, uint64_t object)
+{
+	const struct vm *vm = heap->vm;
+
+	if (!has_generational_zgc(vm))
+		return load_pointer(vm, slot) == object;
+
+	/* A thread's own pointers have no flags to say whether they are out of date. */
+	uint64_t address = vm_word(vm, slot);
+	return address == object || generational_zgc_forward(vm, address) == object;
 }
 
 uint64_t heap_handle(const struct heap *heap, uint64_t base, struct field field)
@@ -57,8 +73,8 @@ uint64_t heap_handle(const struct heap *heap, uint64_t base, struct field field)
 
 	if (!base)
 		return 0;
-	return heap_root(heap, vm->layout.handle_slot.size ? vm_get(vm, base, field)
-							   : base + field.offset);
+	return load_pointer(vm, vm->layout.handle_slot.size ? vm_get(vm, base, field)
+							    : base + field.offset);
 }
 
 static uint64_t widen(uint64_t narrow, struct compression compression)
@@ -183,7 +199,7 @@ uint64_t heap_object(struct heap *heap, uint64_t object, enum member member)
 	}
 	if (!heap_has(heap, object, member))
 		return 0;
-	return heap_root(heap, object + heap->members[member].offset);
+	return load_pointer(vm, object + heap->members[member].offset);
 }
 
 static string_id read_string(struct heap *heap, uint64_t string)

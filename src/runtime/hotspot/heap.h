@@ -36,8 +36,8 @@ struct heap {
 	} members[MEMBER_COUNT];
 };
 
-/* The object that a full-width pointer at `slot`, outside the heap, refers to. */
-uint64_t heap_root(const struct heap *heap, uint64_t slot);
+/* Whether a pointer that a thread keeps at `slot`, as in its list of locks, means `object`. */
+bool heap_thread_points_to(const struct heap *heap, uint64_t slot, uint64_t object);
 
 /* The object that a member of one of the JVM's own structures holds on to. */
 uint64_t heap_handle(const struct heap *heap, uint64_t base, struct field field);

@@ -12,8 +12,6 @@
 /* Reading the tables takes half a millisecond, and a JVM some tens of milliseconds to start. */
 #define RETRY_NS (5 * NS_PER_MS)
 
-enum { OLDEST_VERSION = 11, NEWEST_VERSION = 25 };
-
 struct hotspot {
 	struct runtime runtime;
 	struct runtime_image image;
@@ -26,6 +24,12 @@ struct hotspot {
 	struct walk walk;
 };
 
+/* The short-lived releases between 11 and 17 are halfway through several changes of layout. */
+static bool is_known_version(unsigned version)
+{
+	return version == 11 || (version >= 17 && version <= 25);
+}
+
 static void note_unknown_version(const struct vm *vm)
 {
 	char release[64];
@@ -33,8 +37,8 @@ static void note_unknown_version(const struct vm *vm)
 	vm_c_string(vm, vm_static(vm, vm->layout.release), release, sizeof release);
 	profile_note(vm->host->profile,
 		     "Unknown Java version (HotSpot %s): only native frames are shown. "
-		     "JDK %d to %d can be read.",
-		     release, OLDEST_VERSION, NEWEST_VERSION);
+		     "JDK 11, and 17 to 25, can be read.",
+		     release);
 }
 
 static void try_to_start(struct hotspot *hotspot)
@@ -46,7 +50,7 @@ static void try_to_start(struct hotspot *hotspot)
 	if (!vm_static(vm, vm->layout.thread_count))
 		return;
 	vm->version = (unsigned)vm_static(vm, vm->layout.major_version);
-	if (!complete || vm->version < OLDEST_VERSION || vm->version > NEWEST_VERSION) {
+	if (!complete || !is_known_version(vm->version)) {
 		hotspot->state = UNKNOWN_VERSION;
 		note_unknown_version(vm);
 		return;

@@ -35,7 +35,7 @@ static bool lists_lock(const struct heap *heap, uint64_t thread, uint64_t object
 	uint64_t top = thread + vm_get(heap->vm, stack, layout->locks_top);
 
 	for (int i = 0; i < MAX_LOCK_STACK && slot < top; i++, slot += sizeof object)
-		if (heap_root(heap, slot) == object)
+		if (heap_thread_points_to(heap, slot, object))
 			return true;
 	return false;
 }

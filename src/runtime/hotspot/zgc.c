@@ -82,19 +82,25 @@ static void forward_in_generations(const struct vm *vm, uint64_t *offset)
 			return;
 }
 
+uint64_t generational_zgc_forward(const struct vm *vm, uint64_t address)
+{
+	const struct layout *layout = &vm->layout;
+	uint64_t mask =
+		read_global(vm, layout->generational_z.globals, layout->generational_z.offset_mask);
+	uint64_t offset = address & mask;
+
+	forward_in_generations(vm, &offset);
+	return (address & ~mask) | offset;
+}
+
 uint64_t generational_zgc_object(const struct vm *vm, uint64_t pointer)
 {
 	/* One of these four bits is set, and the address begins just above it. */
 	enum { REMAPPED_BITS = 0xf000 };
 	const struct layout *layout = &vm->layout;
-	struct field globals = layout->generational_z.globals;
 	uint64_t address = pointer >> __builtin_ffsll((long long)(pointer & REMAPPED_BITS));
+	uint64_t bad =
+		read_global(vm, layout->generational_z.globals, layout->generational_z.bad_mask);
 
-	if (!address || !(pointer & read_global(vm, globals, layout->generational_z.bad_mask)))
-		return address;
-
-	uint64_t mask = read_global(vm, globals, layout->generational_z.offset_mask);
-	uint64_t offset = address & mask;
-	forward_in_generations(vm, &offset);
-	return (address & ~mask) | offset;
+	return address && (pointer & bad) ? generational_zgc_forward(vm, address) : address;
 }

@@ -145,23 +145,26 @@ static const char *read_up_to(struct jit_file *file, uint64_t size)
 	return NULL;
 }
 
-void jit_file_update(struct jit_file *file, const struct runtime_host *host)
+bool jit_file_update(struct jit_file *file, const struct runtime_host *host, uint64_t limit)
 {
 	struct stat status;
 
 	if (file->fd < 0)
 		try_to_open(file, host);
 	if (file->fd < 0 || file->log.damaged || fstat(file->fd, &status) != 0)
-		return;
+		return true;
 	if (!status.st_nlink) {
 		close_file(file);
-		return;
+		return true;
 	}
 	if (status.st_size == file->seen.st_size &&
 	    !memcmp(&status.st_mtim, &file->seen.st_mtim, sizeof status.st_mtim))
-		return;
+		return true;
 	if (was_rewritten(file, &status))
 		forget(file);
+	if ((uint64_t)status.st_size > file->log.offset &&
+	    (uint64_t)status.st_size - file->log.offset > limit)
+		return false;
 	file->seen = status;
 	read_tail(file, file->tail);
 	skip_excess(file, host, (uint64_t)status.st_size);
@@ -173,4 +176,5 @@ void jit_file_update(struct jit_file *file, const struct runtime_host *host)
 		forget(file);
 		file->log.damaged = true;
 	}
+	return true;
 }

@@ -23,5 +23,8 @@ struct jit_file {
 void jit_file_init(struct jit_file *file, enum jit_format format, const char *path);
 void jit_file_deinit(struct jit_file *file);
 
-/* Brings `log` up to date. Why a file is not used goes into the profile's notes. */
-void jit_file_update(struct jit_file *file, const struct runtime_host *host);
+/*
+ * Brings `log` up to date, or returns false if that means reading more than `limit` bytes. Why a
+ * file is not used goes into the profile's notes.
+ */
+bool jit_file_update(struct jit_file *file, const struct runtime_host *host, uint64_t limit);

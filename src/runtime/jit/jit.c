@@ -6,7 +6,11 @@
 #include <fnmatch.h>
 #include <string.h>
 
-enum { MAX_FILES = 8 }; /* Each JIT in a process may have a jitdump. */
+enum {
+	MAX_FILES = 8, /* Each JIT in a process may have a jitdump. */
+	/* What may be read while a thread is stopped: under a millisecond's worth. */
+	MAX_HELD_BYTES = 64 << 10,
+};
 
 struct jit {
 	const struct runtime_host *host;
@@ -75,6 +79,20 @@ static frame_id find_frame(struct jit *jit, uint64_t address)
 	return 0;
 }
 
+static bool update_files(struct jit *jit, uint64_t limit)
+{
+	bool current = true;
+
+	array_for_each(file, jit->files)
+		current &= jit_file_update(file, jit->host, limit);
+	return current;
+}
+
+void jit_catch_up(struct jit *jit)
+{
+	update_files(jit, UINT64_MAX);
+}
+
 void jit_name_frames(struct jit *jit, const struct snapshot *snapshot, struct backtrace *trace)
 {
 	bool updated = false;
@@ -84,10 +102,12 @@ void jit_name_frames(struct jit *jit, const struct snapshot *snapshot, struct ba
 			continue;
 		if (!updated) {
 			find_files(jit);
-			array_for_each(file, jit->files)
-				jit_file_update(file, jit->host);
-			updated = true;
+			updated =
+				update_files(jit, snapshot->source == SNAPSHOT_HELD ? MAX_HELD_BYTES
+										    : UINT64_MAX);
 		}
+		if (!updated)
+			return;
 		/* A return address may be just past the end of its function. */
 		frame->named = find_frame(jit, frame->pc - (frame->pc != snapshot->registers.pc));
 	}

@@ -9,4 +9,7 @@ struct jit;
 struct jit *jit_create(const struct runtime_host *host);
 void jit_destroy(struct jit *jit);
 
+/* Reads what the files have gained, so that no thread has to stand still for that. */
+void jit_catch_up(struct jit *jit);
+
 void jit_name_frames(struct jit *jit, const struct snapshot *snapshot, struct backtrace *trace);
