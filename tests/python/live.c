@@ -68,6 +68,17 @@ static void names_blocked_threads(void **version)
 	child_kill(&target);
 }
 
+static void hides_perf_trampolines(void **version)
+{
+	struct child target =
+		start_blocked(text("%s -X perf", find_python(*version)), "service.py");
+	char *folded = bare_stacks(text("-n 1 %d", target.pid));
+
+	child_kill(&target);
+	run_ok("rm -f /tmp/perf-%d.map", target.pid);
+	assert_contains(folded, ";größe;größe.<locals>.待つ;block;");
+}
+
 static void gives_executing_lines(void **version)
 {
 	struct child target = start_blocked(find_python(*version), "service.py");
@@ -251,6 +262,7 @@ int main(int argc, char **argv)
 		VERSION_TEST(is_never_wrong_without_stops, "3.14"),
 		VERSION_TEST(reads_inside_a_container, DEBIAN),
 		VERSION_TEST(reads_inside_a_container, "3.14"),
+		VERSION_TEST(hides_perf_trampolines, "3.14"),
 		cmocka_unit_test(keeps_a_running_extension),
 		cmocka_unit_test(follows_a_command_from_its_start),
 		cmocka_unit_test(follows_a_forked_child),

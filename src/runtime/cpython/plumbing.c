@@ -60,6 +60,21 @@ static enum role role_at(struct python *python, const struct backtrace *trace, p
 	return role;
 }
 
+static bool is_in_eval(const struct python *python, const struct backtrace_frame *frame)
+{
+	return frame->binary == python->binary && !frame->named &&
+	       frame->file_vaddr - python->eval.file_vaddr < python->eval.size;
+}
+
+/* With `-X perf`, each function enters the evaluation loop through a generated stub. */
+static bool is_trampoline(const struct python *python, const struct backtrace *trace,
+			  ptrdiff_t index)
+{
+	const struct backtrace_frame *frame = &trace->frames[index];
+
+	return !frame->binary && !frame->named && index > 0 && is_in_eval(python, frame - 1);
+}
+
 bool python_is_plumbing(struct python *python, const struct backtrace *trace, ptrdiff_t index)
 {
 	enum role role = role_at(python, trace, index);
@@ -70,13 +85,7 @@ bool python_is_plumbing(struct python *python, const struct backtrace *trace, pt
 	if (role == ROLE_NAMELESS && python->shares_binary)
 		return role_at(python, trace, index - 1) == ROLE_PLUMBING &&
 		       role_at(python, trace, index + 1) == ROLE_PLUMBING;
-	return role != ROLE_SHOWN;
-}
-
-static bool is_in_eval(const struct python *python, const struct backtrace_frame *frame)
-{
-	return frame->binary == python->binary && !frame->named &&
-	       frame->file_vaddr - python->eval.file_vaddr < python->eval.size;
+	return role != ROLE_SHOWN || is_trampoline(python, trace, index);
 }
 
 /* 0 for the outermost. */
