@@ -206,8 +206,7 @@ TEST(reads_a_core)
 
 static void check_host(const char *libraries)
 {
-	run_ok("cc -O2 -fno-pie -no-pie -I$SOURCE/tests/support $(" DEBIAN
-	       "-config --includes) " SCRIPTS "/host.c -o host %s",
+	run_ok("cc -O2 -fno-pie -no-pie -I$SOURCE/tests/support " SCRIPTS "/host.c -o host %s",
 	       libraries);
 
 	struct child target = target_start("exec ./host");

@@ -141,30 +141,37 @@ static bool find_code_of_caller(const struct v8_frame *frame, struct v8_code *co
 {
 	uint64_t pc;
 
-	return frame->is_leaf && !frame->snapshot->arch->has_link_register &&
+	return !frame->snapshot->arch->has_link_register &&
 	       memory_read_uint(frame->snapshot->memory, frame->sp, sizeof(pc), &pc) &&
 	       is_generated(frame->v8, pc) && v8_find_code(frame->v8, pc, true, code);
+}
+
+/* Whether the function that a copied frame points to is no longer the one that it ran. */
+static bool was_replaced(const struct v8_frame *frame, uint64_t shared)
+{
+	uint64_t bytecode = frame->snapshot->source == SNAPSHOT_COPIED ? frame_bytecode(frame) : 0;
+	/* A built-in has none, and what lies in that slot of its frame means nothing. */
+	uint64_t own = bytecode ? bytecode_of(frame->v8, shared) : 0;
+
+	return own && own != bytecode;
 }
 
 static void add_js_frame(const struct v8_frame *frame, uint64_t function)
 {
 	struct v8 *v8 = frame->v8;
 	uint64_t shared = v8_function_shared(v8, v8_object(v8, function));
-	uint64_t bytecode = frame_bytecode(frame), own = bytecode ? bytecode_of(v8, shared) : 0;
 	struct v8_code code;
 	bool optimised = frame->space == SPACE_GENERATED &&
 			 v8_find_code(v8, frame->pc, !frame->is_leaf, &code);
 
 	/* A leaf that is entering or leaving its code has its caller's frame pointer. */
-	if (optimised && (code.shared == shared || (!shared && !frame->is_leaf)))
+	if (frame->is_leaf && !(optimised && code.shared == shared))
+		optimised = find_code_of_caller(frame, &code) && code.shared == shared;
+
+	if (optimised && (!shared || code.shared == shared))
 		add_optimised(frame, &code);
-	else if (shared && find_code_of_caller(frame, &code) && code.shared == shared)
-		add_optimised(frame, &code);
-	else if ((optimised && !frame->is_leaf) ||
-		 (own && own != bytecode && frame->snapshot->source == SNAPSHOT_COPIED))
-		add_function(frame, 0);
 	else
-		add_function(frame, shared);
+		add_function(frame, optimised || was_replaced(frame, shared) ? 0 : shared);
 }
 
 /* Adds what the frame runs, if anything. Returns whether C++ called it. */

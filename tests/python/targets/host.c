@@ -1,23 +1,36 @@
 /* A program that embeds Python, and gives it a function of its own to call. */
-#include <Python.h>
-
 #include "target.h"
 
-static FRAME PyObject *host_wait(PyObject *module, PyObject *unused)
+/* From Python's stable ABI. */
+enum { METH_NOARGS = 4 };
+struct method {
+	const char *name;
+	void *(*function)(void *self, void *arguments);
+	int flags;
+	const char *doc;
+};
+extern char PyUnicode_Type[];
+void Py_Initialize(void);
+void *PyImport_AddModule(const char *name);
+void *PyCFunction_NewEx(struct method *method, void *self, void *module);
+int PyModule_AddObject(void *module, const char *name, void *value);
+int PyRun_SimpleString(const char *source);
+
+static FRAME void *host_wait(void *self, void *arguments)
 {
-	(void)unused;
+	(void)self, (void)arguments;
 	ready();
 	await_input();
 	/* Using a type by name gives the executable its own copy of it. */
-	return PyBool_FromLong(PyCode_Check(module));
+	return PyUnicode_Type;
 }
 
 static FRAME void host_run(void)
 {
-	static PyMethodDef wait = { "wait", host_wait, METH_NOARGS, NULL };
-	PyObject *module = PyImport_AddModule("__main__");
+	static struct method wait = { "wait", host_wait, METH_NOARGS, NULL };
 
-	PyModule_AddObject(module, "wait", PyCFunction_New(&wait, module));
+	PyModule_AddObject(PyImport_AddModule("__main__"), "wait",
+			   PyCFunction_NewEx(&wait, NULL, NULL));
 	PyRun_SimpleString("def plugin():\n  wait()\nplugin()");
 	NO_TAIL_CALL();
 }
