@@ -17,7 +17,7 @@
 
 /* Five samples in a stall show it well. Shorter gaps cost too much, and longer ones blur it. */
 #define SHORTEST_WATCH_INTERVAL_NS (40 * NS_PER_MS)
-#define LONGEST_WATCH_INTERVAL_NS (100 * NS_PER_MS)
+#define LONGEST_WATCH_INTERVAL_NS (200 * NS_PER_MS)
 enum { SAMPLES_IN_A_STALL = 5 };
 
 enum long_only {
