@@ -16,7 +16,7 @@ static void assert_holders(struct jdk jdk, const char *options)
 		"ReentrantReadWriteLock, held by readers",
 	};
 	struct child java = java_start_blocked(jdk, text("%s Locks", options));
-	char *report = run_ok("$WALLPROF -n 5 %d", java.pid);
+	char *report = run_ok("$WALLPROF -n 10 %d", java.pid);
 
 	for (size_t i = 0; i < sizeof waits / sizeof *waits; i++)
 		if (!strstr(report, waits[i]))
