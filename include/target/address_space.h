@@ -52,5 +52,5 @@ uint64_t address_space_generation(const struct address_space *space);
 /* The mappings as last read, in order of address. They last as long as a location's. */
 const struct mapping *address_space_mappings(const struct address_space *space, size_t *count);
 
-/* The one of those that holds an address, or NULL. Unlike locating, it never looks at the process. */
+/* The one of those that holds an address, or NULL. It never looks at the process. */
 const struct mapping *address_space_mapping_at(const struct address_space *space, uint64_t address);
