@@ -36,35 +36,40 @@ static void make_frame_rule(const struct arch *arch, const struct go_frame *fram
 	rule->kind = RULE_TABLE;
 }
 
+/* After its switch, the thread has left the goroutine and starts afresh on its own stack. */
+static bool leaves_for_good(const struct symbol *function)
+{
+	return is_named(function, "runtime.mcall") || is_named(function, "runtime.morestack") ||
+	       is_named(function, "runtime.clone");
+}
+
 /* The tables say nothing true of a function that writes sp, but there are only a handful. */
 static void make_switch_rule(struct decoder *decoder, const struct position *position,
 			     const struct symbol *function, struct site *site)
 {
+	const struct arch *arch = position->code->arch;
 	struct rule *rule = &site->rule;
 	struct machine machine;
-	const struct arch *arch = position->code->arch;
+	bool decoded = decode_from_entry(decoder, position, function->file_vaddr,
+					 function->file_vaddr + function->size, &machine);
+	bool has_switched = !decoded || !value_counts_from(machine.registers[arch->sp_register],
+							   arch->sp_register);
 
-	/*
-	 * Before the switch the frame is an ordinary one, and around the vDSO a register keeps the
-	 * old sp. That leads to a stack which may have changed since a running thread was copied.
-	 */
-	if (decode_from_entry(decoder, position, function->file_vaddr,
-			      function->file_vaddr + function->size, &machine) &&
-	    rule_from_machine(&machine, arch, rule)) {
-		if (rule->cfa_register != arch->sp_register &&
-		    rule->cfa_register != arch->fp_register)
-			site->required_callee = function->file_vaddr;
-		return;
-	}
-	/* After these, the thread has left the goroutine and starts afresh on its own stack. */
-	if (is_named(function, "runtime.mcall") || is_named(function, "runtime.morestack") ||
-	    is_named(function, "runtime.clone"))
+	if (has_switched && leaves_for_good(function)) {
 		rule_init(rule, RULE_ROOT);
-	else if (is_named(function, "runtime.systemstack") ||
-		 is_named(function, "runtime.asmcgocall"))
-		rule_init(rule, arch->elf_machine == EM_X86_64 ? RULE_GO_SWITCH : RULE_SWITCHING);
-	else
+	} else if (decoded && rule_from_machine(&machine, arch, rule)) {
+		/*
+		 * Around the vDSO, a register keeps the old sp. It leads to a stack that may have
+		 * changed since a running thread was copied.
+		 */
+		if (has_switched)
+			site->required_callee = function->file_vaddr;
+	} else if (arch->elf_machine == EM_X86_64 && (is_named(function, "runtime.systemstack") ||
+						      is_named(function, "runtime.asmcgocall"))) {
+		rule_init(rule, RULE_GO_SWITCH);
+	} else {
 		rule_init(rule, RULE_SWITCHING);
+	}
 }
 
 bool go_find_rule(struct decoder *decoder, const struct position *position, struct site *site)

@@ -304,7 +304,7 @@ static void walk_from_leaf(struct walk walk, struct foreign_code *foreign)
 static bool is_newborn(struct decoder *decoder, const struct snapshot *snapshot,
 		       const struct position *leaf)
 {
-	enum { RESULT_TEST_BYTES = 8 }; /* The instructions that tell parent from child. */
+	enum { RESULT_TEST_BYTES = 16 }; /* The instructions that tell parent from child. */
 	unsigned result = snapshot->arch->result_register;
 
 	if (!registers_has(&snapshot->registers, result) || snapshot->registers.value[result])

@@ -87,7 +87,8 @@ static const struct kind kinds[] = {
 	  .is_busy = true },
 	{ "busy_go", GO " $from/busy.go",
 	  .stack = "runtime.goexit runtime.main main.main main.busyInner", .is_busy = true,
-	  .excuse = "unreadable stack\\|switching stacks\\|systemstack\\|nanotime1\\|time.now" },
+	  .excuse = "unreadable stack\\|switching "
+		    "stacks\\|systemstack\\|nanotime1\\|time.now\\|];[^;]*$" },
 	{ "nonlocal_jumps", "g++ -O2 $from/jumps.cc",
 	  .stack = "main catcher passes_exception thrower __cxa_throw",
 	  .forbidden = "yielder resumer", .is_busy = true,
@@ -171,9 +172,11 @@ TEST(go_switches_lead_back_to_the_goroutine)
 	bool has_switch = false;
 
 	for (int i = 0; i < 20 || !has_switch; i++) {
-		const char *folded = run_ok("kill -STOP %1$d; $WALLPROF -f folded -n 1 %1$d | grep "
-					    "-v 'switching stacks'; kill -CONT %1$d",
-					    target.pid);
+		/* A thread in the very act of switching may have no frame but its leaf. */
+		const char *folded =
+			run_ok("kill -STOP %1$d; $WALLPROF -f folded -n 1 %1$d | "
+			       "grep -v 'switching stacks\\|];[^;]*$'; kill -CONT %1$d",
+			       target.pid);
 
 		assert_lacks(folded, "[truncated");
 		has_switch |= folded_samples(folded, "runtime.goexit runtime.systemstack") > 0;
