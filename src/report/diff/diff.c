@@ -156,7 +156,8 @@ static void add_side(struct builder *builder, enum diff_side side)
 	paths_init(&builder->paths, &view, builder->options->lines);
 
 	struct batch *batches = make_batches(builder, &view);
-	for (struct batch *batch = batches; batch != batches + hmlen(batches); batch++) {
+	for (ptrdiff_t i = 0; i < hmlen(batches); i++) {
+		struct batch *batch = &batches[i];
 		double weight = builder->diff->in_percent ? 100 / samples
 							  : 1 / (double)batch->key.header->rounds;
 
