@@ -140,10 +140,11 @@ TEST(a_damaged_recording_is_refused_or_can_be_drawn)
 		struct bytes bytes = random_recording(round, false);
 		struct profile profile;
 		struct error error;
+		uint8_t *raw = (uint8_t *)bytes.data;
 
 		/* Half of them lose their mark too, and are read as another tool's. */
-		bytes.data[5] ^= (char)(round & 1);
-		bytes.data[random_below(&seed, bytes.size)] ^= (char)(1 << random_below(&seed, 8));
+		raw[5] ^= round & 1;
+		raw[random_below(&seed, bytes.size)] ^= 1U << random_below(&seed, 8);
 		profile_init(&profile);
 		if (recording_parse(&profile, bytes.data, bytes.size, &error)) {
 			accepted++;
