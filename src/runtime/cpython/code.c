@@ -1,6 +1,6 @@
 /*
- * Names and lines, from code objects. Nothing is kept from one walk to the next: a code object and
- * its strings may be freed, and others made at the very same addresses.
+ * Names and lines, from code objects. A code object and its strings may be freed, and others made
+ * at the very same addresses, so a remembered frame is used only after its name is read again.
  */
 #include "base/containers.h"
 #include "line_table.h"
@@ -8,14 +8,6 @@
 
 /* That of a module with about 100,000 lines. */
 enum { MAX_LINE_TABLE_BYTES = 4 << 20 };
-
-/* Saves reading a recursive function's names at each of its frames. */
-struct named_entry {
-	struct {
-		uint64_t code, instruction;
-	} key;
-	frame_id value;
-};
 
 static int64_t instruction_index(const struct python *python, const struct python_frame *frame)
 {
@@ -55,42 +47,64 @@ static uint32_t executing_line(const struct python *python, const struct python_
 			       instruction_index(python, frame));
 }
 
-static frame_id name_frame(struct python *python, const struct python_frame *frame)
+static struct code_key read_key(const struct python *python, const struct python_frame *frame)
 {
 	const struct python_layout *layout = &python->layout;
-	struct frame_line line = {
-		.function =
-			python_string(python, python_word(python, frame->code + layout->code.name)),
-		.file = python_string(python,
-				      python_word(python, frame->code + layout->code.filename)),
-		.line = (uint32_t)python_uint(python, frame->code + layout->code.first_line,
-					      sizeof(int32_t)),
+	struct code_key key = {
+		.code = frame->code,
+		.instruction = python->host->lines ? frame->instruction : 0,
+		.name = python_word(python, frame->code + layout->code.name),
+		.filename = python_word(python, frame->code + layout->code.filename),
+		.line_table = python_word(python, frame->code + layout->code.line_table),
+		.definition.line = (uint32_t)python_uint(
+			python, frame->code + layout->code.first_line, sizeof(int32_t)),
 	};
 
+	key.definition.function = python_string(python, key.name);
+	/* Every file has a <module> at line 1, so such a name tells nothing apart. */
+	if (*profile_string(python->host->profile, key.definition.function) == '<')
+		key.definition.file = python_string(python, key.filename);
+	return key;
+}
+
+static frame_id name_frame(struct python *python, const struct python_frame *frame,
+			   const struct code_key *key)
+{
+	struct frame_line line = key->definition;
+
+	line.file = python_string(python, key->filename);
 	if (!line.function)
-		return runtime_unknown_frame(python->host, FRAME_PYTHON);
-	/* From 3.13 a constructor returns through a stub, named `__init__` in a file of that name.
-	 */
+		return python->unknown;
+	/* From 3.13 a constructor returns through a stub: `__init__`, in a file of that name. */
 	if (line.function == line.file && !line.line)
 		return 0;
-	if (layout->minor < 11)
+	if (python->layout.minor < 11)
 		line.function = python_qualname(python, frame, line);
 	if (python->host->lines)
 		line.line = executing_line(python, frame, line.line);
 	return script_frame(python->host, FRAME_PYTHON, line, false);
 }
 
+static frame_id find_name(struct python *python, const struct python_frame *frame)
+{
+	struct named_entry entry = { .key = read_key(python, frame) };
+	const struct named_entry *known = hmgetp_null(python->named, entry.key);
+
+	if (known)
+		return known->value;
+	entry.value = name_frame(python, frame, &entry.key);
+	if (hmlen(python->named) == PYTHON_MAX_REMEMBERED)
+		hmfree(python->named);
+	hmputs(python->named, entry);
+	return entry.value;
+}
+
 void python_name_frames(struct python *python)
 {
 	array_for_each(frame, python->frames) {
-		struct named_entry entry = {
-			.key = { frame->code, python->host->lines ? frame->instruction : 0 },
-		};
-		const struct named_entry *known = hmgetp_null(python->named, entry.key);
+		bool recurs = frame > python->frames && frame->code == frame[-1].code &&
+			      frame->instruction == frame[-1].instruction;
 
-		frame->name = entry.value = known ? known->value : name_frame(python, frame);
-		if (!known)
-			hmputs(python->named, entry);
+		frame->name = recurs ? frame[-1].name : find_name(python, frame);
 	}
-	hmfree(python->named);
 }

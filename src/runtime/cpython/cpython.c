@@ -17,6 +17,7 @@ static void destroy(struct runtime *runtime)
 	hmfree(python->plumbing);
 	hmfree(python->threads);
 	hmfree(python->states);
+	hmfree(python->named);
 	hmfree(python->qualnames);
 	arrfree(python->frames);
 	arrfree(python->reread);

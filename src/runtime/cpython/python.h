@@ -40,6 +40,21 @@ struct plumbing_entry {
 	enum role value;
 };
 
+/* A program that compiles code for ever must not fill our memory. */
+enum { PYTHON_MAX_REMEMBERED = 1 << 16 };
+
+/* All that must be unchanged for a frame to keep its name: addresses, and what they lead to. */
+struct code_key {
+	uint64_t code, instruction, name, filename, line_table;
+	struct frame_line definition;
+	uint32_t zero;
+};
+
+struct named_entry {
+	struct code_key key;
+	frame_id value;
+};
+
 /* The first answer stands, so that a function keeps one name throughout a profile. */
 struct qualname_entry {
 	struct {

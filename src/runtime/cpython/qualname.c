@@ -17,8 +17,6 @@ enum {
 	/* Searches give up past these, which few programs reach. */
 	MAX_OPERANDS = 64,
 	MAX_BASES = 32,
-	/* A program that compiles code for ever must not fill our memory. */
-	MAX_REMEMBERED = 1 << 16,
 };
 
 struct search {
@@ -112,7 +110,7 @@ string_id python_qualname(struct python *python, const struct python_frame *fram
 		return known->value;
 	entry.value = from_generator(&search)
 			      ?: from_caller(&search) ?: from_class(&search) ?: definition.function;
-	if (hmlen(python->qualnames) == MAX_REMEMBERED)
+	if (hmlen(python->qualnames) == PYTHON_MAX_REMEMBERED)
 		hmfree(python->qualnames);
 	hmputs(python->qualnames, entry);
 	return entry.value;
