@@ -150,6 +150,19 @@ static void set_holder(struct wait_probe *probe, struct watch_entry *watch, stru
 	wait->owner_name = intern_once(probe, name, holder.name);
 }
 
+/*
+ * Whether an address is in a file's data, or in the .bss that follows. To locate one on the heap
+ * would have the mappings read again and again, in case a library had come to lie there.
+ */
+static bool may_have_symbol(const struct address_space *space, uint64_t address)
+{
+	const struct mapping *mapping = address_space_mapping_at(space, address);
+
+	if (mapping && *mapping->path != '/')
+		mapping = address_space_mapping_at(space, mapping->start - 1);
+	return mapping && *mapping->path == '/';
+}
+
 static void set_lock(struct wait_probe *probe, struct watch_entry *watch, const struct lock *lock,
 		     struct wait *wait)
 {
@@ -162,7 +175,8 @@ static void set_lock(struct wait_probe *probe, struct watch_entry *watch, const 
 	/* The thread says all of a join, and a word on the waiter's stack is its own affair. */
 	if (lock->kind == WAIT_JOIN || (watch->futex.stack_depth && lock->owner == OWNER_NONE))
 		return;
-	if (!lock->address || !address_space_locate(probe->target->space, lock->address, &location))
+	if (!may_have_symbol(probe->target->space, lock->address) ||
+	    !address_space_locate(probe->target->space, lock->address, &location))
 		location = (struct location){ 0 };
 
 	/* By what lies there, since another library or process may come to have the address. */
