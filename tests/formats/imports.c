@@ -58,7 +58,11 @@ TEST(the_profiles_of_go_are_read_gzipped_or_not)
 	run_ok("go run $SOURCE/tests/formats/targets/profiles.go");
 
 	char *goroutines = run_ok("$WALLPROF report -f folded goroutine.pb.gz");
-	assert_int_equal(folded_samples(goroutines, "main.parked"), 7);
+	/* Go itself now and then leaves one of the seven out. */
+	char *parked =
+		run_ok("go tool pprof -top goroutine.pb.gz | awk '/main.parked/ { print $4 }'");
+	assert_in_range(atol(parked), 6, 7);
+	assert_int_equal(folded_samples(goroutines, "main.parked"), atol(parked));
 	assert_string_equal(run_ok("zcat goroutine.pb.gz | $WALLPROF report -f folded -"),
 			    goroutines);
 	assert_contains(run_ok("$WALLPROF report goroutine.pb.gz"),
