@@ -53,6 +53,9 @@ bool capture_is_still(struct capture_thread *thread);
 /* Makes the next look a fresh one, even if the thread has not moved. */
 void capture_forget(struct capture_thread *thread);
 
+/* After an exec, which may have left the thread's perf events dead, and so for ever quiet. */
+void capture_program_changed(struct capture_thread *thread);
+
 enum request_kind {
 	REQUEST_RUNNING,   /* After LOOK_RUNNING. */
 	REQUEST_HELD,	   /* The same, but standing still during the walk, if that is safe. */

@@ -287,3 +287,9 @@ void capture_forget(struct capture_thread *thread)
 {
 	thread->resting = thread->disturbed = false;
 }
+
+void capture_program_changed(struct capture_thread *thread)
+{
+	thread_remove_tripwire(thread);
+	preempted_close(thread);
+}

@@ -29,8 +29,10 @@ static void reload_image(struct subject *subject)
 {
 	struct error error;
 
-	array_for_each(thread, subject->threads)
+	array_for_each(thread, subject->threads) {
 		(*thread)->moved = true;
+		capture_program_changed((*thread)->capture);
+	}
 	if (load_image(subject, &error) != IMAGE_REFUSED)
 		return;
 	profile_note(subject->sampler->clock.profile, "%s", error.message);

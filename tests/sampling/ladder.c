@@ -55,6 +55,18 @@ TEST(more_threads_than_descriptors)
 	child_kill(&target);
 }
 
+TEST(an_idle_main_thread_is_followed_through_an_exec)
+{
+	assert_stack(run_ok("$WALLPROF -f folded -s 1 -- $TARGETS/late_exec thread /proc/self/exe"),
+		     "main second_phase");
+	if (getuid() != 0)
+		return;
+	/* The kernel ends a thread's perf events when it starts a setuid program. */
+	assert_stack(run_ok("install -o nobody -m 4755 $TARGETS/late_exec setuid && "
+			    "$WALLPROF -f folded -s 1 -- $TARGETS/late_exec main ./setuid"),
+		     "main second_phase");
+}
+
 static char *profile_far_stack(const char *wallprof, const char *kind, int rounds)
 {
 	struct child target = target_start("exec $TARGETS/far_stacks %s", kind);
@@ -98,6 +110,7 @@ int main(void)
 		cmocka_unit_test(without_the_syscall_file_no_sleeper_is_harmed),
 		cmocka_unit_test(a_sleeper_that_had_to_be_stopped_is_not_stopped_each_round),
 		IN_BOTH_MODES(more_threads_than_descriptors),
+		cmocka_unit_test(an_idle_main_thread_is_followed_through_an_exec),
 		IN_BOTH_MODES(a_running_thread_10000_frames_deep),
 		IN_BOTH_MODES(a_running_thread_on_a_signal_stack),
 		IN_BOTH_MODES(a_far_caller_is_never_read_from_another_moment),
