@@ -59,6 +59,9 @@ void capture_destroy(struct capture *capture)
 	/* With every thread destroyed, this only frees the stops that were under way. */
 	capture_release_all(capture);
 	capture_collect(capture, &outcome, &snapshot);
+	if (capture->stopper)
+		stopper_destroy(capture->stopper);
+	arrfree(capture->queued);
 	arrfree(capture->copying);
 	windows_deinit(&capture->copy.far);
 	free(capture);

@@ -122,6 +122,16 @@ static bool may_stop_sleeper(struct capture_thread *thread)
 	return channel && wait_channel_restarts_unseen(channel);
 }
 
+static void submit(struct capture *capture, struct stop *stop)
+{
+	if (capture->stops_under_way == STOPPER_CAPACITY) {
+		arrput(capture->queued, stop);
+		return;
+	}
+	capture->stops_under_way++;
+	stopper_submit(capture->stopper, stop);
+}
+
 static enum capture_outcome request_stop(struct capture_thread *thread, bool hold)
 {
 	struct capture *capture = thread->capture;
@@ -132,8 +142,9 @@ static enum capture_outcome request_stop(struct capture_thread *thread, bool hol
 		thread->stop->owner = NULL;
 	else if (thread->stop)
 		return await_stop(thread);
-	if (capture->stops_under_way >= STOPPER_CAPACITY || capture->stopper_halted ||
-	    (!capture->stopper && !(capture->stopper = stopper_create()))) {
+	if (!capture->stopper)
+		capture->stopper = stopper_create();
+	if (!capture->stopper || !stopper_start(capture->stopper)) {
 		thread->stop = NULL;
 		return CAPTURE_REFUSED;
 	}
@@ -148,8 +159,7 @@ static enum capture_outcome request_stop(struct capture_thread *thread, bool hol
 	stop->owner = thread;
 	memcpy(stop->expected, capture->syscall_text, sizeof stop->expected);
 	thread->stop_answered = false;
-	capture->stops_under_way++;
-	stopper_submit(capture->stopper, stop);
+	submit(capture, stop);
 	return await_stop(thread);
 }
 
@@ -226,8 +236,21 @@ static void end_stop(struct capture *capture, struct stop *stop)
 	}
 	if (thread)
 		thread->stop = NULL;
-	capture->stops_under_way--;
 	stop_destroy(stop);
+}
+
+/* Gives the room that a stop has left to one that is still wanted. */
+static void admit_queued(struct capture *capture)
+{
+	while (arrlen(capture->queued) && capture->stops_under_way < STOPPER_CAPACITY) {
+		struct stop *stop = arrpop(capture->queued);
+		struct capture_thread *thread = stop->owner;
+
+		if (thread && thread->stop_awaited && stopper_start(capture->stopper))
+			submit(capture, stop);
+		else
+			end_stop(capture, stop);
+	}
 }
 
 /* The thread that awaits this answer, or NULL. */
@@ -262,14 +285,12 @@ void *capture_collect(struct capture *capture, enum capture_outcome *outcome,
 	     capture->stops_under_way && (news = stopper_next(capture->stopper, &stop));) {
 		if (news == STOP_OVER) {
 			end_stop(capture, stop);
+			capture->stops_under_way--;
+			admit_queued(capture);
 		} else if ((thread = take_answer(capture, stop))) {
 			*outcome = collect_stop(thread, stop, snapshot);
 			return thread->owner;
 		}
-	}
-	if (capture->stopper_halted) {
-		stopper_destroy(TAKE(capture->stopper));
-		capture->stopper_halted = false;
 	}
 	for (ptrdiff_t i = arrlen(capture->copying); i--;) {
 		thread = capture->copying[i];
@@ -302,8 +323,6 @@ size_t capture_open_requests(const struct capture *capture)
 
 void capture_release_all(struct capture *capture)
 {
-	if (!capture->stopper)
-		return;
-	stopper_halt(capture->stopper);
-	capture->stopper_halted = true;
+	if (capture->stopper)
+		stopper_halt(capture->stopper);
 }

@@ -36,7 +36,7 @@ struct message {
 struct stopper {
 	pthread_t thread;
 	int requests[2]; /* Carries stops; NULL only wakes the thread. */
-	bool halted;
+	bool running;
 	int news[2];
 
 	/* The thread's own. */
@@ -292,6 +292,7 @@ static void *serve(void *context)
 	/* These never stopped. The kernel detaches them as this thread ends. */
 	array_for_each(stop, stopper->seized)
 		give_up(stopper, *stop, CAPTURE_MISSED);
+	arrfree(stopper->seized);
 	close_pointee(&stopper->schedstat_fd);
 	return NULL;
 }
@@ -310,21 +311,27 @@ struct stopper *stopper_create(void)
 	};
 	if (stopper->signal_fd < 0 || pipe2(stopper->requests, O_CLOEXEC) < 0 ||
 	    pipe2(stopper->news, O_CLOEXEC) < 0 ||
-	    fcntl(stopper->news[READ_END], F_SETFL, O_NONBLOCK) < 0 ||
-	    pthread_create(&stopper->thread, NULL, serve, stopper)) {
+	    fcntl(stopper->news[READ_END], F_SETFL, O_NONBLOCK) < 0) {
 		stopper_destroy(stopper);
 		return NULL;
 	}
 	return stopper;
 }
 
+bool stopper_start(struct stopper *stopper)
+{
+	if (!stopper->running)
+		stopper->running = pthread_create(&stopper->thread, NULL, serve, stopper) == 0;
+	return stopper->running;
+}
+
 void stopper_halt(struct stopper *stopper)
 {
-	if (stopper->halted)
+	if (!stopper->running)
 		return;
 	stopper_submit(stopper, HALT(stopper));
 	pthread_join(stopper->thread, NULL);
-	stopper->halted = true;
+	stopper->running = false;
 }
 
 void stopper_destroy(struct stopper *stopper)
@@ -334,7 +341,6 @@ void stopper_destroy(struct stopper *stopper)
 		close_pointee(&stopper->news[end]);
 	}
 	close_pointee(&stopper->signal_fd);
-	arrfree(stopper->seized);
 	free(stopper);
 }
 

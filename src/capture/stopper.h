@@ -45,11 +45,14 @@ enum stop_news {
 
 void stop_destroy(struct stop *stop);
 
-/* More than this many stops must not be under way at once. */
+/* More than this many stops must not be with the stopper at once. */
 enum { STOPPER_CAPACITY = 1024 };
 
-/* NULL if the thread cannot be started. */
+/* NULL for want of descriptors. */
 struct stopper *stopper_create(void);
+
+/* Starts the thread, unless it runs already. It must run for a stop to be submitted. */
+bool stopper_start(struct stopper *stopper);
 
 /* Ends the thread, which lets everything go. All news is there to be read when it returns. */
 void stopper_halt(struct stopper *stopper);

@@ -21,7 +21,7 @@ struct capture {
 
 	struct capture_thread **copying; /* Those whose perf event is awaited. */
 	struct stopper *stopper;	 /* Started on first need. */
-	bool stopper_halted;
+	struct stop **queued;		 /* Until it has room for them. */
 	size_t stops_under_way, stops_awaited;
 	struct capture_cost cost;
 

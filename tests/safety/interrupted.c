@@ -69,7 +69,10 @@ TEST(ctrl_z_lets_every_thread_go_first)
 		await_threads(profiler.pid, "RS", 2);
 	}
 	kill(profiler.pid, SIGINT);
-	assert_stack(child_finish(&profiler).out, "busy_outer busy_inner");
+
+	char *folded = child_finish(&profiler).out;
+	assert_stack(folded, "busy_outer busy_inner");
+	assert_lacks(folded, "not permitted");
 	child_kill(&target);
 }
 

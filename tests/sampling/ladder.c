@@ -44,6 +44,17 @@ TEST(a_sleeper_that_had_to_be_stopped_is_not_stopped_each_round)
 	child_kill(&target);
 }
 
+TEST(thousands_of_sleepers_may_need_a_stop_at_once)
+{
+	struct child target = target_start("exec $TARGETS/crowd 2500");
+
+	await_threads(target.pid, "S", 2501);
+	char *folded = run_ok("$TARGETS/sandbox syscall $WALLPROF -f folded -n 3 %d", target.pid);
+	assert_lacks(folded, "not permitted");
+	assert_int_equal(folded_samples(folded, "idle_outer idle_inner"), 3 * 2500);
+	child_kill(&target);
+}
+
 TEST(more_threads_than_descriptors)
 {
 	struct child target = target_start("exec $TARGETS/crowd 500 1");
@@ -109,6 +120,7 @@ int main(void)
 		WITHOUT("schedstat,syscall,map_files,perf_event_open,process_vm_readv,pidfd_open"),
 		cmocka_unit_test(without_the_syscall_file_no_sleeper_is_harmed),
 		cmocka_unit_test(a_sleeper_that_had_to_be_stopped_is_not_stopped_each_round),
+		cmocka_unit_test(thousands_of_sleepers_may_need_a_stop_at_once),
 		IN_BOTH_MODES(more_threads_than_descriptors),
 		cmocka_unit_test(an_idle_main_thread_is_followed_through_an_exec),
 		IN_BOTH_MODES(a_running_thread_10000_frames_deep),
