@@ -253,16 +253,21 @@ bool session_targets_ended(const struct session *session)
 	return session->targets_ended;
 }
 
-void session_suspend(struct session *session)
+static void allow_suspension(bool allowed)
 {
 	sigset_t stop;
 
-	sampler_release(session->sampler);
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGTSTP);
+	sigprocmask(allowed ? SIG_UNBLOCK : SIG_BLOCK, &stop, NULL);
+}
+
+void session_suspend(struct session *session)
+{
+	sampler_release(session->sampler);
 	raise(SIGTSTP);
-	sigprocmask(SIG_UNBLOCK, &stop, NULL);
-	sigprocmask(SIG_BLOCK, &stop, NULL);
+	allow_suspension(true);
+	allow_suspension(false);
 }
 
 /* A run of N rounds lasts N intervals, though it ends at its last round. */
@@ -306,6 +311,8 @@ void session_finish(struct session *session)
 	note_duration(session);
 	sampler_finish(session->sampler);
 	session->finished = true;
+	/* The report may wait on a pager, and Ctrl-Z must stop us both for the shell to return. */
+	allow_suspension(true);
 }
 
 int session_exit_status(struct session *session)

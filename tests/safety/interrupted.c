@@ -76,11 +76,24 @@ TEST(ctrl_z_lets_every_thread_go_first)
 	child_kill(&target);
 }
 
+TEST(ctrl_z_works_while_the_report_waits_for_a_pager)
+{
+	struct child target = target_start("exec $TARGETS/crowd 1000");
+	struct child profiler = child_start("exec $WALLPROF -n 2 --group thread %d", target.pid);
+
+	assert_non_null(child_read_line(&profiler));
+	kill(profiler.pid, SIGTSTP);
+	await_threads(profiler.pid, "T", 1);
+	child_kill(&profiler);
+	child_kill(&target);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(no_thread_is_left_stopped_and_no_signal_is_lost),
 		cmocka_unit_test(ctrl_z_lets_every_thread_go_first),
+		cmocka_unit_test(ctrl_z_works_while_the_report_waits_for_a_pager),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
