@@ -24,7 +24,8 @@ struct waiter {
 	thread_id first_behind, next_behind; /* Lists of the waiters for each thread. */
 	thread_id walk;			     /* The search for cycles that came by first. */
 	bool listed;			     /* It is part of a finding. */
-	bool breaks_cycle;		     /* It is in a cycle that may resolve by itself. */
+	bool in_cycle;			     /* In one that may resolve by itself, */
+	bool breaks_cycle;		     /* through this wait. */
 };
 
 struct graph {
@@ -167,6 +168,7 @@ static void add_cycle(struct graph *graph, thread_id member, const bool *can_run
 
 	do {
 		arrput(cycle, member);
+		graph->waiters[member].in_cycle = true;
 		first_ns = MAX(first_ns, graph->waiters[member].first_ns);
 		last_ns = MIN(last_ns, graph->waiters[member].last_ns);
 		member = graph->waiters[member].holder;
@@ -226,23 +228,28 @@ static void add_those_behind(struct graph *graph, struct finding *finding)
 	threads_sort(graph->profile, finding->behind);
 }
 
-/* Whether a thread waits for a lock at the head of its queue of holders. To join is no fault. */
-static bool heads_chain(const struct graph *graph, thread_id thread)
+/* Whether its wait is worth a finding. To join is no fault. */
+static bool is_stuck(const struct graph *graph, thread_id thread)
 {
 	const struct waiter *waiter = &graph->waiters[thread];
 	const struct wait *wait = wait_of(graph, thread);
 	const struct profile_header *header = profile_header_of(graph->profile, thread);
 
-	if (!waiter->place.wait || wait->kind == WAIT_JOIN || graph->waiters[thread].listed)
+	if (!waiter->place.wait || wait->kind == WAIT_JOIN)
 		return false;
-	if (wait->owner == OWNER_EXITED)
-		return true;
-	if (header->is_dump || (waiter->woke && !retries_forever(wait)) ||
-	    waiter->last_ns - waiter->first_ns < LONG_NS)
-		return false;
-	return waiter->holder == NO_THREAD || waiter->breaks_cycle ||
-	       !graph->waiters[waiter->holder].place.wait ||
-	       wait_of(graph, waiter->holder)->kind == WAIT_JOIN;
+	return wait->owner == OWNER_EXITED ||
+	       (!header->is_dump && (!waiter->woke || retries_forever(wait)) &&
+		waiter->last_ns - waiter->first_ns >= LONG_NS);
+}
+
+/* Whether a thread is stuck at the head of its queue of holders. */
+static bool heads_chain(const struct graph *graph, thread_id thread)
+{
+	const struct waiter *waiter = &graph->waiters[thread];
+
+	return !waiter->listed && is_stuck(graph, thread) &&
+	       (waiter->holder == NO_THREAD || waiter->breaks_cycle ||
+		!is_stuck(graph, waiter->holder));
 }
 
 struct lock_entry {
@@ -298,7 +305,7 @@ static void find_chains(struct graph *graph)
 		struct sighting holder = holder_meanwhile(inquiry, head.thread, head.place.wait);
 
 		/* In a cycle that may resolve, the holder is behind its own waiter too. */
-		if (graph->waiters[head.thread].breaks_cycle)
+		if (graph->waiters[head.thread].in_cycle)
 			graph->waiters[graph->waiters[head.thread].holder].listed = true;
 		add_those_behind(graph, finding);
 		if (holder.thread != NO_THREAD)

@@ -50,6 +50,29 @@ TEST(a_timed_wait_is_no_deadlock_unless_it_always_retries)
 		"DEADLOCK");
 }
 
+TEST(a_holder_that_keeps_retrying_a_timed_wait_blocks_its_waiters)
+{
+	/* It waits for its own waiter, or for a third thread. */
+	for (pid_t wanted = 1; wanted <= 3; wanted += 2) {
+		struct wait retried = { 0x20, WAIT_MUTEX, .timed = 1, .owner = OWNER_THREAD,
+					.owner_tid = wanted };
+		struct profile profile;
+
+		profile_init(&profile);
+		made_stay(&profile, made_thread(&profile, 1, 1, "a"),
+			  made_lock(&profile, locking, 0x10, 2), 100);
+		made_returns(&profile, made_thread(&profile, 1, 2, "b"),
+			     made_wait(&profile, locking, retried), 100);
+		made_stay(&profile, made_thread(&profile, 1, 3, "c"), made_busy(&profile, "run"),
+			  100);
+
+		const char *report = made_report(&profile, (struct report_options){ 0 });
+		assert_contains(report, "BLOCKED  1 thread stuck for 990 ms behind mutex 0x10");
+		assert_int_equal(occurrences(report, "BLOCKED"), 1);
+		profile_deinit(&profile);
+	}
+}
+
 TEST(heavy_contention_is_no_finding)
 {
 	for (uint64_t seed = 0; seed < 200; seed++) {
@@ -225,6 +248,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_cycle_must_last),
 		cmocka_unit_test(a_timed_wait_is_no_deadlock_unless_it_always_retries),
+		cmocka_unit_test(a_holder_that_keeps_retrying_a_timed_wait_blocks_its_waiters),
 		cmocka_unit_test(heavy_contention_is_no_finding),
 		cmocka_unit_test(every_waiter_of_a_random_graph_is_in_the_right_finding),
 		cmocka_unit_test(a_filter_picks_findings_but_hides_no_holder),
