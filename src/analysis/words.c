@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/containers.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -108,7 +109,7 @@ char *path_text_within(const struct paths *paths, path_id path, uint32_t frames,
 		bool hidden = hide_offsets && at != own && path_label(paths, at)->anonymous;
 		AUTO_FREE char *name = hidden ? xstrdup("?") : brief_name(paths, at);
 		/* An overload that calls another reads like recursion. */
-		if (!strncmp(text, name, strlen(name)) && text[strlen(name)] == ' ')
+		if (starts_with(text, name) && text[strlen(name)] == ' ')
 			continue;
 		if (text_columns(name) + strlen(joint) + text_columns(text) > columns) {
 			/* The program's own function says more than the call that it makes. */
@@ -119,7 +120,7 @@ char *path_text_within(const struct paths *paths, path_id path, uint32_t frames,
 		path = at;
 	}
 
-	if (!strncmp(text, "? > ", 4))
+	if (starts_with(text, "? > "))
 		text = reconcat(text, text + 4, NULL);
 
 	size_t excess = text_columns(text) > columns ? text_columns(text) - columns : 0;

@@ -7,6 +7,7 @@
 #include "symbol_table.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 
 enum {
 	/* Chromium's debug file has about two million. */
@@ -178,7 +179,7 @@ static void build_index(struct symbol_table *table)
 /* The underscore of a mangled name says nothing about it. */
 static size_t leading_underscores(const char *name)
 {
-	return strncmp(name, "_Z", 2) == 0 ? 0 : strspn(name, "_");
+	return starts_with(name, "_Z") ? 0 : strspn(name, "_");
 }
 
 /* Negative if `a` is the better name for an address that both cover. */

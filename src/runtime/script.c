@@ -1,6 +1,7 @@
 #include "script.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -49,7 +50,7 @@ static const char *short_path(const char *path)
 	const char *name = lbasename(path);
 
 	if (name == path || (strcmp(name, "__init__.py") != 0 && strcmp(name, "index.js") != 0))
-		return strncmp(path, "node:", strlen("node:")) ? name : path;
+		return starts_with(path, "node:") ? path : name;
 
 	const char *slash = memrchr(path, '/', (size_t)(name - 1 - path));
 	return slash ? slash + 1 : path;

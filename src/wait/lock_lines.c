@@ -1,6 +1,7 @@
 #include "lock_lines.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -28,15 +29,11 @@ static bool parse_line(const char *line, struct file_lock *lock)
 
 struct file_lock *file_locks_parse(char *text)
 {
-	static const char prefix[] = "lock:";
 	struct file_lock *locks = NULL, lock;
 
-	for (const char *line; (line = strsep(&text, "\n"));) {
-		if (!strncmp(line, prefix, strlen(prefix)))
-			line += strlen(prefix);
-		if (parse_line(line, &lock))
+	for (const char *line; (line = strsep(&text, "\n"));)
+		if (parse_line(without_prefix(line, "lock:"), &lock))
 			arrput(locks, lock);
-	}
 	return locks;
 }
 

@@ -1,6 +1,7 @@
 #include "layout.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -221,7 +222,7 @@ static void read_numbers(struct reader *reader, const char *table, const char *p
 /* Pointers and embedded structures count as words. */
 static uint8_t width_of(struct reader *reader, const char *type)
 {
-	uint64_t size = shget(reader->entries, type + (strncmp(type, "const ", 6) ? 0 : 6)).offset;
+	uint64_t size = shget(reader->entries, without_prefix(type, "const ")).offset;
 
 	return size && size < sizeof(uint64_t) ? (uint8_t)size : sizeof(uint64_t);
 }

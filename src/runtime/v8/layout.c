@@ -1,6 +1,7 @@
 #include "layout.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -93,7 +94,7 @@ static void take_constant(const struct symbol *symbol, void *context)
 	const char *name = symbol->name + strlen("v8dbg_");
 
 	for (size_t i = 0; i < ARRAY_SIZE(constants); i++)
-		if (!strncmp(name, constants[i].prefix, strlen(constants[i].prefix)))
+		if (starts_with(name, constants[i].prefix))
 			*member_of(reading->layout, &constants[i]) =
 				value_of(reading->binary, symbol);
 }

@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "base/file.h"
+#include "base/text.h"
 
 #include <string.h>
 #include <sys/sysmacros.h>
@@ -27,7 +28,7 @@ static bool parse_line(char *line, struct mapping *mapping)
 	mapping->end = take_number(&line, 16);
 	if (strnlen(line, 5) < 5)
 		return false;
-	mapping->inaccessible = strncmp(line, "---", 3) == 0;
+	mapping->inaccessible = starts_with(line, "---");
 	mapping->executable = line[2] == 'x';
 	mapping->shared = line[3] == 's';
 	line += 5;
