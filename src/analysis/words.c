@@ -7,17 +7,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-static bool continues_character(char byte)
-{
-	return (byte & 0xc0) == 0x80;
-}
-
 size_t text_columns(const char *text)
 {
 	size_t columns = 0;
 
 	for (; *text; text++)
-		columns += !continues_character(*text);
+		columns += !utf8_continues(*text);
 	return columns;
 }
 
@@ -25,7 +20,7 @@ size_t text_prefix_size(const char *text, size_t columns)
 {
 	size_t size = 0;
 
-	while (text[size] && (continues_character(text[size]) || columns--))
+	while (text[size] && (utf8_continues(text[size]) || columns--))
 		size++;
 	return size;
 }
