@@ -20,7 +20,7 @@ bool is_glibc_tid_field(struct memory *memory, const struct arch *arch, uint64_t
 }
 
 /* After the thread control block, which the ABI has frozen, and the list's node. */
-static unsigned glibc_tid_offset(const struct arch *arch)
+unsigned glibc_tid_offset(const struct arch *arch)
 {
 	return arch->elf_machine == EM_X86_64 ? 720 : arch->elf_machine == EM_386 ? 104 : 208;
 }

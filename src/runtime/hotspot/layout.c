@@ -172,9 +172,7 @@ struct reader {
 
 static uint64_t read_word(const struct reader *reader, uint64_t address)
 {
-	uint64_t value;
-
-	return memory_read_uint(reader->memory, address, sizeof value, &value) ? value : 0;
+	return memory_uint(reader->memory, address, sizeof(uint64_t));
 }
 
 /* The value of the variable gHotSpotVM<table><rest>. */

@@ -33,9 +33,7 @@ void vm_begin(struct vm *vm)
 
 uint64_t vm_uint(const struct vm *vm, uint64_t address, size_t size)
 {
-	uint64_t value;
-
-	return memory_read_uint(vm->host->memory, address, size, &value) ? value : 0;
+	return memory_uint(vm->host->memory, address, size);
 }
 
 uint64_t vm_word(const struct vm *vm, uint64_t address)
