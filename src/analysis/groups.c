@@ -1,7 +1,7 @@
 #include "analysis/groups.h"
 
 #include "analysis/tree.h"
-#include "sort.h"
+#include "base/containers.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -11,7 +11,7 @@
 #include "pieces.h"
 
 #include "base/clock.h"
-#include "sort.h"
+#include "median.h"
 
 #include <math.h>
 

@@ -77,23 +77,15 @@ static int32_t field_value_at(const struct go_table *table, const struct functio
 static bool find_function(const struct go_table *table, uint64_t file_vaddr,
 			  struct function *function)
 {
-	uint64_t low = 0, high = table->function_count;
-	size_t size = entry_size(table);
+	size_t size = entry_size(table), count = table->function_count;
 
-	if (file_vaddr < entry_of(table, low) || file_vaddr >= entry_of(table, high))
+	if (file_vaddr < entry_of(table, 0) || file_vaddr >= entry_of(table, count))
 		return false;
-	while (high - low > 1) {
-		uint64_t middle = (low + high) / 2;
 
-		if (entry_of(table, middle) <= file_vaddr)
-			low = middle;
-		else
-			high = middle;
-	}
-
-	uint64_t record = bytes_uint(table->functions, (2 * low + 1) * size, size);
-	function->entry = entry_of(table, low);
-	function->end = entry_of(table, high);
+	size_t index = FIRST_INDEX(i, count, entry_of(table, i + 1) > file_vaddr);
+	uint64_t record = bytes_uint(table->functions, (2 * index + 1) * size, size);
+	function->entry = entry_of(table, index);
+	function->end = entry_of(table, index + 1);
 	function->fields = bytes_from(bytes_from(table->functions, record), size);
 	function->tail = bytes_from(function->fields,
 				    table->format == GO_1_20 ? FIELD_TAIL_1_20 : FIELD_TAIL_1_16);

@@ -69,8 +69,7 @@ static void number_places(struct page_places *places)
 	places->node_of_path = number_paths(&places->paths);
 	for (uint32_t i = 0; i < count; i++)
 		arrput(places->by_number, i);
-	if (count)
-		qsort_r(places->by_number, count, sizeof(uint32_t), compare_by_node, places);
+	array_sort_with(places->by_number, compare_by_node, places);
 	for (uint32_t i = 0; i < count; i++)
 		places->map[places->by_number[i]].number = i;
 }
