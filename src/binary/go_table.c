@@ -53,14 +53,13 @@ static int32_t value_at(const struct go_table *table, const struct function *fun
 {
 	struct bytes pairs = bytes_from(table->values, offset);
 	uint32_t value = UINT32_MAX;
+	uint64_t end = function->entry, change, length;
 
-	for (uint64_t end = function->entry; offset && pairs.size;) {
-		uint32_t change = (uint32_t)bytes_take_leb128(&pairs);
-		uint64_t length = bytes_take_leb128(&pairs) * table->instruction_size;
-
+	while (offset && bytes_take_varint(&pairs, &change) && bytes_take_varint(&pairs, &length)) {
+		length *= table->instruction_size;
 		if (!change && (end != function->entry || !length))
 			break;
-		value += change & 1 ? ~(change >> 1) : change >> 1;
+		value += (uint32_t)zigzag_decode(change);
 		end += length;
 		if (file_vaddr < end)
 			return (int32_t)value;

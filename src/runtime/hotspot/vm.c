@@ -1,6 +1,7 @@
 #include "vm.h"
 
 #include "base/alloc.h"
+#include "base/bytes.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -191,7 +192,5 @@ uint32_t stream_unsigned(struct stream *stream)
 
 int32_t stream_signed(struct stream *stream)
 {
-	uint32_t value = stream_unsigned(stream);
-
-	return (int32_t)(value >> 1 ^ -(value & 1));
+	return (int32_t)zigzag_decode(stream_unsigned(stream));
 }
