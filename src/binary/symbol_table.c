@@ -7,6 +7,7 @@
 #include "symbol_table.h"
 
 #include "base/containers.h"
+#include "base/hash.h"
 #include "base/text.h"
 
 enum {
@@ -150,7 +151,7 @@ static unsigned cell_bits(unsigned level)
 
 static uint32_t *cell_head(const struct symbol_table *table, unsigned level, uint64_t cell)
 {
-	uint64_t hash = (cell * LEVEL_COUNT + level) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+	uint64_t hash = hash_spread(cell * LEVEL_COUNT + level) >> 32;
 
 	return &table->heads[hash * table->head_count >> 32];
 }

@@ -7,6 +7,7 @@
 #include "file_locks.h"
 
 #include "base/containers.h"
+#include "base/hash.h"
 #include "host.h"
 #include "target/proc_files.h"
 

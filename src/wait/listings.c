@@ -1,6 +1,7 @@
 #include "listings.h"
 
 #include "base/containers.h"
+#include "base/hash.h"
 #include "target/proc_files.h"
 #include "variety.h"
 

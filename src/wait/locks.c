@@ -2,6 +2,7 @@
 #include "probe.h"
 
 #include "base/containers.h"
+#include "base/hash.h"
 #include "binary/demangle.h"
 #include "target/proc_files.h"
 

@@ -2,6 +2,7 @@
 #include "probe.h"
 
 #include "base/containers.h"
+#include "base/hash.h"
 #include "target/proc_files.h"
 #include "target/tids.h"
 

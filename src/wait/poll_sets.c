@@ -3,6 +3,7 @@
 #include "probe.h"
 
 #include "base/containers.h"
+#include "base/hash.h"
 #include "target/proc_files.h"
 
 #include <fcntl.h>
