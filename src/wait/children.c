@@ -17,13 +17,7 @@ enum { ID_IS_PIDFD = 3 };
 
 pid_t *children_of(const struct target *target, pid_t tid)
 {
-	AUTO_FREE char *text = proc_read(target->proc_fd, "task/%d/children", tid);
-	pid_t *children = NULL;
-	char *rest = text;
-
-	for (long pid; text && (pid = strtol(rest, &rest, 10));)
-		arrput(children, (pid_t)pid);
-	return children;
+	return proc_numbers(target->proc_fd, "task/%d/children", tid);
 }
 
 /* Any thread may wait for a child, but mostly it is the one that started it, or the main one did.
