@@ -261,6 +261,15 @@ char *duration_text(uint64_t ns)
 	return xasprintf("%" PRIu64 " h %" PRIu64 " min", seconds / 3600, seconds / 60 % 60);
 }
 
+char *date_text(uint64_t unix_ns, const char *format)
+{
+	time_t seconds = (time_t)(unix_ns / NS_PER_S);
+	struct tm date;
+	char text[64];
+
+	return xstrndup(text, strftime(text, sizeof(text), format, gmtime_r(&seconds, &date)));
+}
+
 char *moment_text(const struct profile_header *header, uint64_t ns)
 {
 	unsigned hundredths = (unsigned)((header->start_unix_ns + ns) / (10 * NS_PER_MS) %

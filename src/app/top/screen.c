@@ -171,7 +171,7 @@ static void draw_threads(struct screen *screen, struct recent *recent, struct pa
 		else
 			terminal_put(row, 0, COLS, selected < 0 ? STYLE_SELECTED : STYLE_PLAIN,
 				     "%*s %td thread%s, by %s", TID_WIDTH - 1, "all", count,
-				     count == 1 ? "" : "s", thread_order_name(screen->order));
+				     plural((size_t)count, "s"), thread_order_name(screen->order));
 	}
 }
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "../json/stream.h"
 #include "analysis/findings.h"
-#include "report/json_stream.h"
 #include "report/report.h"
 
 /* What a sample counts as, which picks its colour. Lanes are filled from the bottom in this order.
