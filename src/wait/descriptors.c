@@ -62,7 +62,7 @@ bool descriptor_label(struct wait_probe *probe, int fd, enum peer_side side, str
 	return true;
 }
 
-void path_label(struct wait_probe *probe, const struct call *call, struct label *label)
+void path_call_label(struct wait_probe *probe, const struct call *call, struct label *label)
 {
 	struct target *target = probe->target;
 	bool has_folder = call->shape == CALL_PATH_AT;

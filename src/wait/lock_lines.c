@@ -21,9 +21,12 @@ static bool parse_line(const char *line, struct file_lock *lock)
 	lock->exclusive = !strcmp(mode, "WRITE");
 	lock->device = makedev(major, minor);
 	lock->last = strcmp(last, "EOF") ? strtoll(last, NULL, 10) : INT64_MAX;
-	for (lock->class = 0; lock->class < ARRAY_SIZE(classes); lock->class ++)
-		if (!strcmp(class, classes[lock->class]))
+	for (unsigned i = 0; i < ARRAY_SIZE(classes); i++) {
+		if (!strcmp(class, classes[i])) {
+			lock->class = i;
 			return true;
+		}
+	}
 	return false;
 }
 

@@ -12,26 +12,17 @@ enum {
 	MAX_SPELLINGS = 3,
 };
 
+/* clang-format off */
+#define NEED(member, ...) { offsetof(struct layout, member), true, { __VA_ARGS__ } }
+#define WANT(member, ...) { offsetof(struct layout, member), false, { __VA_ARGS__ } }
+/* clang-format on */
+
 /* "Class::member" is a member, a bare name the size of a type, and "=name" a constant. */
 static const struct wanted {
 	size_t at;
 	bool required;
 	const char *names[MAX_SPELLINGS]; /* The first that the JVM has counts. */
 } wanted[] = {
-#define NEED(member, ...)                              \
-	{                                              \
-		offsetof(struct layout, member), true, \
-		{                                      \
-			__VA_ARGS__                    \
-		}                                      \
-	}
-#define WANT(member, ...)                               \
-	{                                               \
-		offsetof(struct layout, member), false, \
-		{                                       \
-			__VA_ARGS__                     \
-		}                                       \
-	}
 	NEED(major_version, "Abstract_VM_Version::_vm_major_version"),
 	NEED(release, "Abstract_VM_Version::_s_vm_release"),
 	NEED(flags, "JVMFlag::flags"),

@@ -86,7 +86,7 @@ static void join_surrogates(char *text)
 	*out = '\0';
 }
 
-char *vm_symbol(const struct vm *vm, uint64_t symbol)
+static char *vm_symbol(const struct vm *vm, uint64_t symbol)
 {
 	uint16_t length = (uint16_t)vm_get(vm, symbol, vm->layout.symbol_length);
 	AUTO_FREE char *text = xcalloc(length + 1U, 1);

@@ -8,6 +8,11 @@
 /* Those of Node 18 and of Node 26. */
 enum { FIRST_MAJOR = 10, LAST_MAJOR = 14 };
 
+/* clang-format off */
+#define REQUIRED(prefix, name) { prefix, offsetof(struct v8_layout, name), false }
+#define OPTIONAL(prefix, name) { prefix, offsetof(struct v8_layout, name), true }
+/* clang-format on */
+
 /*
  * A field's symbol ends in its C++ type, which changes from version to version, so these are
  * prefixes. Where a symbol was renamed, two of them set one member.
@@ -17,14 +22,6 @@ static const struct constant {
 	size_t member;
 	bool optional;
 } constants[] = {
-#define REQUIRED(prefix, name)                                  \
-	{                                                       \
-		prefix, offsetof(struct v8_layout, name), false \
-	}
-#define OPTIONAL(prefix, name)                                 \
-	{                                                      \
-		prefix, offsetof(struct v8_layout, name), true \
-	}
 	REQUIRED("type_BytecodeArray__", type.bytecode),
 	REQUIRED("type_Code__", type.code),
 	OPTIONAL("type_DebugInfo__", type.debug_info),
@@ -55,8 +52,6 @@ static const struct constant {
 	OPTIONAL("DeoptimizationDataWrappedSharedFunctionInfoIndex", deopt.shared),
 	OPTIONAL("DeoptimizationDataLiteralArrayIndex", deopt.literals),
 	OPTIONAL("DeoptimizationDataInliningPositionsIndex", deopt.inlinings),
-#undef REQUIRED
-#undef OPTIONAL
 };
 
 struct reading {
