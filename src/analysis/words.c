@@ -91,8 +91,7 @@ char *path_text_within(const struct paths *paths, path_id path, uint32_t frames,
 	path = paths->entries[path].site;
 
 	path_id own = paths->entries[path].own;
-	/* Beside names, an offset is not worth its room. In a stripped binary it is all there is.
-	 */
+	/* Beside names, an offset is not worth its room. Without any, it is all there is. */
 	bool hide_offsets = has_named_code(paths, own);
 	char *text = brief_name(paths, path);
 	for (path_id at = path_caller(paths, path); at && --frames; at = path_caller(paths, at)) {

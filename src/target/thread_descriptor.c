@@ -1,5 +1,4 @@
-/* Both libraries keep their threads in a circular list, which tells a descriptor from other data.
- */
+/* Both libraries keep threads in a circular list, which tells a descriptor from other data. */
 #include "target/thread_descriptor.h"
 
 #include <elf.h>

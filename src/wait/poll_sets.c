@@ -1,5 +1,4 @@
-/* The descriptors inside poll, select and epoll: a few names, and roughly how many more there are.
- */
+/* The descriptors inside poll, select and epoll: a few names, and roughly how many more. */
 #include "probe.h"
 
 #include "base/containers.h"

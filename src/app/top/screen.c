@@ -263,8 +263,7 @@ void screen_draw(struct screen *screen, struct recent *recent)
 	draw_keys(screen);
 	draw_heading(screen, recent);
 
-	/* Findings get up to a quarter of the screen. The threads get half of the rest, or a fifth.
-	 */
+	/* Findings get up to a quarter of the screen. Threads get half of the rest, or a fifth. */
 	int top = draw_findings(recent, (struct pane){ 1, 1 + LINES / 4 }), end = LINES - 1;
 	int share = MAX((end - top) / (screen->in_tree ? 5 : 2), 2);
 	int middle = MIN(top + (int)MIN(share, arrlen(recent->rows) + 2), end);

@@ -32,8 +32,7 @@ static enum channel channel_of(struct findings *findings, thread_id thread, stru
 								      : CHANNEL_LOCK;
 }
 
-/* A new array with each path's position in preorder. Callers have smaller ids than their callees.
- */
+/* A new array with each path's position in preorder. A caller's id is less than its callees'. */
 static uint32_t *number_paths(const struct paths *paths)
 {
 	uint32_t count = (uint32_t)hmlen(paths->entries);

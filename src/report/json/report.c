@@ -1,5 +1,4 @@
-/* `-f json`: the findings and every thread's stacks, for scripts. docs/formats.md has the schema.
- */
+/* `-f json`: the findings and every thread's stacks, for scripts. See docs/formats.md. */
 #include "report/formats.h"
 
 #include "../words.h"

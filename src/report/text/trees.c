@@ -1,5 +1,4 @@
-/* The part below the first screen: each group of threads, with its tree or, in a dump, its stack.
- */
+/* Below the first screen: each group of threads, with its tree or, in a dump, its stack. */
 #include "page.h"
 
 #include "analysis/tree.h"

@@ -33,8 +33,7 @@ struct python_thread *python_thread(struct python *python, pid_t tid)
 	return hmgetp(python->threads, tid);
 }
 
-/* A pthread_t points to libc's record of the thread. In musl's, glibc's place for it holds no id.
- */
+/* A pthread_t points to the thread's descriptor. In musl's, glibc's place for it holds no id. */
 static pid_t pthread_tid(const struct python *python, uint64_t pthread)
 {
 	const struct arch *arch = python->host->target->arch;
@@ -67,8 +66,7 @@ static const struct python_state *recorded_state(struct python *python, pid_t in
 	return NULL;
 }
 
-/* A thread has a state in each interpreter that it has entered. Returns whether this one is busy.
- */
+/* A thread has a state in each interpreter it has entered. Returns whether this one is busy. */
 static bool record_state(struct python *python, struct python_state state)
 {
 	const struct python_state *rival = recorded_state(python, state.key);

@@ -114,8 +114,7 @@ char *vm_class_name(const struct vm *vm, uint64_t klass)
 
 	if (!name)
 		return NULL;
-	/* Generated classes end in a counter or an address, which would keep runs from comparing.
-	 */
+	/* Generated classes end in a counter or an address, which would spoil comparing runs. */
 	if ((at = strstr(name, lambda)) && at[strlen(lambda)] == '$' &&
 	    strchr("0123456789", at[strlen(lambda) + 1]))
 		at[strlen(lambda)] = '\0';

@@ -13,8 +13,7 @@ enum {
 	/* V8 does not optimise more than 60 KB of bytecode, which stays well below these. */
 	MAX_CODE_BYTES = 1 << 20,
 	MAX_TABLE_BYTES = 1 << 20,
-	/* An entry of the inlining table: the call's source position, then which function it calls.
-	 */
+	/* An entry of the inlining table: the call's source position, then its callee. */
 	INLINING_SIZE = 16,
 	INLINING_FUNCTION = 8,
 	/* Slots of the deoptimisation data. The last two count from the inlining table's. */

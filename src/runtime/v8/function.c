@@ -146,8 +146,7 @@ static uint32_t line_at(struct v8 *v8, uint64_t script, string_id name, int32_t 
 	return line > 0 ? (uint32_t)line : 0;
 }
 
-/* `undefined` for a built-in. Before V8 12, a debugger or coverage puts its own record between.
- */
+/* `undefined` for a built-in. Before V8 12, a debugger or coverage puts a record between. */
 static uint64_t find_script(const struct v8 *v8, uint64_t shared)
 {
 	const struct v8_layout *layout = &v8->layout;

@@ -1,5 +1,4 @@
-/* The packed tables that lead from a place in optimised code back to the functions inlined there.
- */
+/* Packed tables that lead from a place in optimised code back to the functions inlined there. */
 #pragma once
 
 #include "base/bytes.h"
