@@ -1,7 +1,6 @@
 #include "idle.h"
 
 #include "base/containers.h"
-#include "base/text.h"
 #include "plumbing.h"
 
 #include <string.h>
@@ -27,7 +26,7 @@ static bool polls_one_peer(const struct profile *profile, const struct wait *wai
 
 	return !strstr(profile_string(profile, wait->syscall), "epoll") && !strstr(object, ", ") &&
 	       !strstr(object, "listen") &&
-	       (starts_with(object, "tcp") || starts_with(object, "unix"));
+	       (!strncmp(object, "tcp", 3) || !strncmp(object, "unix", 4));
 }
 
 enum rest place_rest(struct paths *paths, struct place place)

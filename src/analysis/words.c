@@ -2,17 +2,21 @@
 
 #include "base/clock.h"
 #include "base/containers.h"
-#include "base/text.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+static bool continues_character(char byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
 
 size_t text_columns(const char *text)
 {
 	size_t columns = 0;
 
 	for (; *text; text++)
-		columns += !utf8_continues(*text);
+		columns += !continues_character(*text);
 	return columns;
 }
 
@@ -20,7 +24,7 @@ size_t text_prefix_size(const char *text, size_t columns)
 {
 	size_t size = 0;
 
-	while (text[size] && (utf8_continues(text[size]) || columns--))
+	while (text[size] && (continues_character(text[size]) || columns--))
 		size++;
 	return size;
 }
@@ -91,7 +95,8 @@ char *path_text_within(const struct paths *paths, path_id path, uint32_t frames,
 	path = paths->entries[path].site;
 
 	path_id own = paths->entries[path].own;
-	/* Beside names, an offset is not worth its room. Without any, it is all there is. */
+	/* Beside names, an offset is not worth its room. In a stripped binary it is all there is.
+	 */
 	bool hide_offsets = has_named_code(paths, own);
 	char *text = brief_name(paths, path);
 	for (path_id at = path_caller(paths, path); at && --frames; at = path_caller(paths, at)) {
@@ -103,7 +108,7 @@ char *path_text_within(const struct paths *paths, path_id path, uint32_t frames,
 		bool hidden = hide_offsets && at != own && path_label(paths, at)->anonymous;
 		AUTO_FREE char *name = hidden ? xstrdup("?") : brief_name(paths, at);
 		/* An overload that calls another reads like recursion. */
-		if (starts_with(text, name) && text[strlen(name)] == ' ')
+		if (!strncmp(text, name, strlen(name)) && text[strlen(name)] == ' ')
 			continue;
 		if (text_columns(name) + strlen(joint) + text_columns(text) > columns) {
 			/* The program's own function says more than the call that it makes. */
@@ -114,7 +119,7 @@ char *path_text_within(const struct paths *paths, path_id path, uint32_t frames,
 		path = at;
 	}
 
-	if (starts_with(text, "? > "))
+	if (!strncmp(text, "? > ", 4))
 		text = reconcat(text, text + 4, NULL);
 
 	size_t excess = text_columns(text) > columns ? text_columns(text) - columns : 0;
@@ -258,15 +263,6 @@ char *duration_text(uint64_t ns)
 	if (seconds < 3600)
 		return xasprintf("%" PRIu64 " min %" PRIu64 " s", seconds / 60, seconds % 60);
 	return xasprintf("%" PRIu64 " h %" PRIu64 " min", seconds / 3600, seconds / 60 % 60);
-}
-
-char *date_text(uint64_t unix_ns, const char *format)
-{
-	time_t seconds = (time_t)(unix_ns / NS_PER_S);
-	struct tm date;
-	char text[64];
-
-	return xstrndup(text, strftime(text, sizeof(text), format, gmtime_r(&seconds, &date)));
 }
 
 char *moment_text(const struct profile_header *header, uint64_t ns)

@@ -101,15 +101,19 @@ bool cfi_range_from_header(const struct image *image, uint64_t file_vaddr, struc
 	if (!table.size || memcmp(header.data, usual, sizeof usual) != 0)
 		return false;
 
-	size_t next =
-		FIRST_INDEX(i, bytes_u32(header, 8), base + signed_32(table, 8 * i) > file_vaddr);
+	uint64_t low = 0, high = bytes_u32(header, 8);
+	while (high - low > 1) {
+		uint64_t middle = (low + high) / 2;
 
-	if (!next)
-		return false;
+		if (base + signed_32(table, 8 * middle) <= file_vaddr)
+			low = middle;
+		else
+			high = middle;
+	}
 
 	uint64_t start = base + 4 + signed_32(header, 4);
 	struct cfi_section section = cfi_section(image, image_loaded(image, start), start, true);
-	uint64_t offset = base + signed_32(table, 8 * (next - 1) + 4) - start;
+	uint64_t offset = base + signed_32(table, 8 * low + 4) - start;
 	Dwarf_CFI_Entry entry;
 	Dwarf_Off next;
 	return offset < section.data.d_size && read_entry(&section, offset, &next, &entry) == 0 &&

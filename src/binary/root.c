@@ -1,7 +1,6 @@
 #include "binary/root.h"
 
 #include "base/alloc.h"
-#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,9 +32,10 @@ void root_close(struct root *root)
 
 const char *root_inner_path(const struct root *root, const char *path)
 {
-	const char *rest = after_prefix(path, root->prefix);
+	size_t length = strlen(root->prefix);
 
-	return rest && *rest == '/' ? rest : path;
+	return strncmp(path, root->prefix, length) == 0 && path[length] == '/' ? path + length
+									       : path;
 }
 
 /* Going through the O_PATH descriptor leaves no moment in which the file could be swapped. */

@@ -12,7 +12,9 @@ char *group_name(const struct profile *profile, thread_id thread, enum report_gr
 
 uint64_t sample_length_ns(const struct profile_header *header)
 {
-	return header->is_dump ? 0 : mean_round_ns(header);
+	if (header->is_dump || !header->rounds)
+		return 0;
+	return header->duration_ns / header->rounds;
 }
 
 const char *state_word(uint64_t state)

@@ -96,11 +96,12 @@ void process_list_threads(const struct process *process, pid_t **tids)
 
 void process_list_children(const struct process *process, pid_t tid, pid_t **pids)
 {
-	AUTO_ARRAY pid_t *children = proc_numbers(process->task_fd, "%d/children", tid);
+	AUTO_FREE char *text = proc_read(process->task_fd, "%d/children", tid);
+	char *rest = text;
 
-	array_for_each(child, children)
-		if (*child != getpid())
-			arrput(*pids, *child);
+	for (long pid; text && (pid = strtol(rest, &rest, 10));)
+		if (pid != getpid())
+			arrput(*pids, (pid_t)pid);
 }
 
 bool process_read_stat(const struct process *process, pid_t tid, struct task_stat *stat)

@@ -1,5 +1,4 @@
 #include "go.h"
-#include "base/text.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -9,9 +8,10 @@ enum { MAX_CALLER_WORDS = 256 };
 
 static bool is_named(const struct symbol *symbol, const char *name)
 {
-	const char *rest = after_prefix(symbol->name, name);
+	size_t length = strlen(name);
 
-	return rest && (!*rest || !strcmp(rest, ".abi0"));
+	return !strncmp(symbol->name, name, length) &&
+	       (!symbol->name[length] || !strcmp(symbol->name + length, ".abi0"));
 }
 
 /*

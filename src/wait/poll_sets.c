@@ -1,8 +1,8 @@
-/* The descriptors inside poll, select and epoll: a few names, and roughly how many more. */
+/* The descriptors inside poll, select and epoll: a few names, and roughly how many more there are.
+ */
 #include "probe.h"
 
 #include "base/containers.h"
-#include "base/hash.h"
 #include "target/proc_files.h"
 
 #include <fcntl.h>

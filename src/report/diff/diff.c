@@ -121,7 +121,8 @@ static double count_samples(const struct profile *profile)
 	uint64_t samples = 0;
 
 	array_for_each(thread, profile->threads)
-		samples += thread_samples(thread);
+		array_for_each(span, thread->spans)
+			samples += span->samples;
 	return (double)samples;
 }
 

@@ -1,4 +1,5 @@
-/* Below the first screen: each group of threads, with its tree or, in a dump, its stack. */
+/* The part below the first screen: each group of threads, with its tree or, in a dump, its stack.
+ */
 #include "page.h"
 
 #include "analysis/tree.h"
@@ -245,7 +246,8 @@ static void write_group(const struct page *page, struct paths *paths,
 	uint64_t samples = 0;
 
 	for (size_t i = 0; i < drawn; i++)
-		samples += thread_samples(&profile->threads[group->threads[i]]);
+		array_for_each(span, profile->threads[group->threads[i]].spans)
+			samples += span->samples;
 
 	AUTO_FREE char *heading =
 		xasprintf("Thread %d (%s) - %" PRIu64 " samples", first->tid, group->name, samples);

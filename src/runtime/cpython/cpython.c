@@ -1,7 +1,6 @@
 /* Recognises CPython and its version, by symbols that survive stripping. */
 #include "../kinds.h"
 #include "base/containers.h"
-#include "base/text.h"
 #include "python.h"
 #include "target/tids.h"
 
@@ -95,7 +94,8 @@ static bool is_named_python(const struct binary *binary)
 {
 	const char *name = lbasename(binary_path(binary));
 
-	return starts_with(name, "python") || starts_with(name, "libpython");
+	return !strncmp(name, "python", strlen("python")) ||
+	       !strncmp(name, "libpython", strlen("libpython"));
 }
 
 static void note_unknown(const struct runtime_host *host, unsigned minor)

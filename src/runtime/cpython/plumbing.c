@@ -1,4 +1,5 @@
-/* What the interpreter's own native frames are. Even stripped, it exports its evaluation loop. */
+/* What the interpreter's own native frames are. A stripped one still exports its evaluation loop.
+ */
 #include "base/containers.h"
 #include "python.h"
 

@@ -1,6 +1,5 @@
 #include "contents.h"
 
-#include "base/bytes.h"
 #include "base/containers.h"
 
 #include <gelf.h>
@@ -18,7 +17,11 @@ struct note {
 
 static uint64_t note_field(const struct note *note, size_t offset, size_t size)
 {
-	return bytes_uint((struct bytes){ note->bytes, note->size }, offset, size);
+	uint64_t value = 0;
+
+	if (offset <= note->size && size <= note->size - offset)
+		memcpy(&value, note->bytes + offset, size);
+	return value;
 }
 
 static uint64_t note_word(const struct note *note, size_t index)

@@ -1,4 +1,5 @@
-/* Threads fight over a mutex and over malloc's lock, and some end. "bystander" takes neither. */
+/* Threads fight over a mutex and over malloc's lock, and some end. "bystander" never takes either.
+ */
 #include "sleepers.h"
 
 #include <malloc.h>

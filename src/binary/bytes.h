@@ -49,34 +49,17 @@ static inline uint32_t bytes_u32(struct bytes bytes, uint64_t offset)
 	return (uint32_t)bytes_uint(bytes, offset, sizeof(uint32_t));
 }
 
-/* Takes such an integer off the front. False if too few bytes are left. */
-static inline bool bytes_take_uint(struct bytes *bytes, size_t size, uint64_t *value)
+/* Takes an unsigned LEB128 number off the front. */
+static inline uint64_t bytes_take_leb128(struct bytes *bytes)
 {
-	*value = bytes_uint(*bytes, 0, size);
-	if (size > bytes->size)
-		return false;
-	*bytes = bytes_from(*bytes, size);
-	return true;
-}
+	uint64_t value = 0, byte = 0x80;
 
-/* The same for an unsigned LEB128 number: seven bits a byte, low ones first. */
-static inline bool bytes_take_varint(struct bytes *bytes, uint64_t *value)
-{
-	*value = 0;
-	for (size_t i = 0; i < bytes->size && 7 * i < 64; i++) {
-		*value |= (uint64_t)(bytes->data[i] & 0x7f) << 7 * i;
-		if (bytes->data[i] < 0x80) {
-			*bytes = bytes_from(*bytes, i + 1);
-			return true;
-		}
+	for (unsigned shift = 0; shift < 64 && byte & 0x80; shift += 7) {
+		byte = bytes_uint(*bytes, 0, 1);
+		value |= (byte & 0x7f) << shift;
+		*bytes = bytes_from(*bytes, 1);
 	}
-	return false;
-}
-
-/* A signed number that is stored as 0, -1, 1, -2 and so on, in two's complement. */
-static inline uint64_t zigzag_decode(uint64_t value)
-{
-	return value >> 1 ^ -(value & 1);
+	return value;
 }
 
 /* The string at an offset; empty unless it ends within bounds. */
@@ -87,3 +70,12 @@ static inline const char *bytes_string(struct bytes bytes, uint64_t offset)
 		return "";
 	return (const char *)bytes.data;
 }
+
+/* A member of the Elf32_ or Elf64_ structure that starts `bytes`. */
+#define ELF_FIELD(bytes, word_size, type, member)                             \
+	((word_size) == 8 ? bytes_uint(bytes, offsetof(Elf64_##type, member), \
+				       sizeof((Elf64_##type){ 0 }.member))    \
+			  : bytes_uint(bytes, offsetof(Elf32_##type, member), \
+				       sizeof((Elf32_##type){ 0 }.member)))
+
+#define ELF_SIZEOF(word_size, type) ((word_size) == 8 ? sizeof(Elf64_##type) : sizeof(Elf32_##type))
