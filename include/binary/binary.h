@@ -21,6 +21,9 @@ struct debug_search {
 struct binary_set *binary_set_create(struct profile *profile, const struct debug_search *search);
 void binary_set_destroy(struct binary_set *set);
 
+/* Frees memory that is seldom needed twice: each rule that is looked up maps many pages. */
+void binary_set_shed(const struct binary_set *set);
+
 /* Its entry in the profile. Ids are small and dense, so they can index other layers' caches. */
 binary_id binary_profile_id(const struct binary *binary);
 

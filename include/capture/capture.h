@@ -33,6 +33,7 @@ enum look {
 	LOOK_OPAQUE,	/* Blocked, but /proc does not say where. */
 	LOOK_RUNNING,	/* Or waiting for a CPU. */
 	LOOK_PREEMPTED, /* Waiting for a CPU, with a snapshot. */
+	LOOK_STARVED,	/* It has had no CPU since the last LOOK_PREEMPTED. */
 	LOOK_PENDING,	/* A stop of ours is under way. */
 	LOOK_GONE,
 };

@@ -48,10 +48,6 @@ void process_list_children(const struct process *process, pid_t tid, pid_t **pid
 
 bool process_read_stat(const struct process *process, pid_t tid, struct task_stat *stat);
 
-enum { THREAD_NAME_SIZE = 64 };
-bool process_read_thread_name(const struct process *process, pid_t tid,
-			      char name[THREAD_NAME_SIZE]);
-
 /* argv[0], cut before any word that starts with a dash, as a new string; NULL if unreadable. */
 char *process_read_title(const struct process *process);
 

@@ -18,12 +18,14 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
+#define LONGEST_UNSHED_NS (5 * NS_PER_S)
+
 struct session {
 	const struct options *options;
 	struct profile profile;
 	struct binary_set *binaries;
 	struct sampler *sampler;
-	uint64_t start_ns, due_ns; /* Monotonic. */
+	uint64_t start_ns, due_ns, shed_ns; /* Monotonic. */
 	unsigned short jitter[3];
 	bool over, targets_ended, finished;
 
@@ -206,7 +208,13 @@ static void take_round(struct session *session)
 	session->over = session->targets_ended || header->rounds == session->options->rounds;
 	if (profile_compaction_due(&session->profile, SPAN_BUDGET))
 		profile_compact(session_profile(session), SPAN_BUDGET);
-	schedule_round(session, monotonic_ns());
+	uint64_t now_ns = monotonic_ns();
+	if (now_ns >= session->shed_ns && !session->over) {
+		/* New stacks come thick and fast at first, and then ever more seldom. */
+		binary_set_shed(session->binaries);
+		session->shed_ns = now_ns + MIN(now_ns - session->start_ns, LONGEST_UNSHED_NS);
+	}
+	schedule_round(session, now_ns);
 }
 
 static enum session_event read_signal(struct session *session)
@@ -310,6 +318,7 @@ void session_finish(struct session *session)
 {
 	note_duration(session);
 	sampler_finish(session->sampler);
+	binary_set_shed(session->binaries);
 	session->finished = true;
 	/* The report may wait on a pager, and Ctrl-Z must stop us both for the shell to return. */
 	allow_suspension(true);

@@ -149,10 +149,34 @@ struct image *image_from_file(int fd, size_t max_copied)
 			      ? pread(fd, bytes, size, 0) == status.st_size
 			      : mmap(bytes, size, PROT_READ | PROT_WRITE,
 				     MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, 0) != MAP_FAILED;
-	if (filled)
-		return image_create(bytes, size);
-	munmap(bytes, reserved_size(size));
-	return NULL;
+	if (!filled) {
+		munmap(bytes, reserved_size(size));
+		return NULL;
+	}
+
+	struct image *image = image_create(bytes, size);
+	if (image)
+		image->is_mapped = size > max_copied;
+	return image;
+}
+
+void image_shed(const struct image *image)
+{
+	size_t page = (size_t)getpagesize();
+
+	if (!image->is_mapped)
+		return;
+	array_for_each(load, image->layout.loads) {
+		/* Not the first page, nor any beyond the segment: headers there may have been
+		 * edited. */
+		size_t offset = MIN(load->file_offset, image->bytes.size);
+		size_t start = offset / page * page + page;
+		size_t end =
+			(offset + MIN(load->file_size, image->bytes.size - offset)) / page * page;
+
+		if (start < end)
+			madvise((void *)(image->bytes.data + start), end - start, MADV_DONTNEED);
+	}
 }
 
 struct image *image_from_bytes(const void *bytes, size_t size)

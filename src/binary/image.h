@@ -21,6 +21,7 @@ struct image {
 	struct section *sections; /* An stb_ds vector, by index. */
 	uint64_t bias;		  /* Of a copy from memory, whose pointers have been relocated. */
 	uint64_t checksum;
+	bool is_mapped;
 };
 
 /*
@@ -28,6 +29,9 @@ struct image {
  * zeros. Call it before opening any image.
  */
 void image_prepare_process(void);
+
+/* Gives back the pages of a mapped file's segments. They return from the page cache on use. */
+void image_shed(const struct image *image);
 
 /*
  * Each returns NULL unless it is given an ELF image. A file is mapped, unless its size is at most

@@ -59,6 +59,13 @@ void binary_set_destroy(struct binary_set *set)
 	free(set);
 }
 
+void binary_set_shed(const struct binary_set *set)
+{
+	array_for_each(binary, set->by_id)
+		if (*binary && (*binary)->image)
+			image_shed((*binary)->image);
+}
+
 struct profile *binary_set_profile(const struct binary_set *set)
 {
 	return set->profile;

@@ -237,11 +237,13 @@ static enum look look(struct capture_thread *thread, struct sighting *sighting)
 	if (tripwire_holds(&thread->tripwire) && thread->resting && !thread->stop &&
 	    !thread->disturbed)
 		return LOOK_UNMOVED;
+	if (preempted_still(thread))
+		return LOOK_STARVED;
 	if (!read_activity(thread, &now))
 		return errno == EMFILE || errno == ENFILE ? LOOK_PENDING : LOOK_GONE;
 	/* Only an uninterruptible sleep keeps a seized thread from stopping soon. */
 	if (thread->stop && (thread->stop_awaited || thread->disturbed) &&
-	    read_state(thread) != 'D')
+	    (same_activity(&now, &thread->activity) || read_state(thread) != 'D'))
 		return thread->stop_awaited ? LOOK_PENDING : LOOK_UNMOVED;
 	if (thread->resting && same_activity(&now, &thread->activity))
 		return LOOK_UNMOVED;
@@ -286,6 +288,7 @@ enum look capture_look(struct capture_thread *thread, struct sighting *sighting)
 void capture_forget(struct capture_thread *thread)
 {
 	thread->resting = thread->disturbed = false;
+	thread->preempted_ns = 0;
 }
 
 void capture_program_changed(struct capture_thread *thread)

@@ -22,6 +22,7 @@ void preempted_close(struct capture_thread *thread)
 {
 	thread->capture->spare_events += thread->switches.ring != NULL;
 	perf_copy_close(&thread->switches);
+	thread->preempted_ns = 0;
 }
 
 void preempted_observe(struct capture_thread *thread, uint64_t slices, uint64_t waited_ns)
@@ -53,6 +54,15 @@ static void open_switches(struct capture_thread *thread)
 		thread->switches_ns += COOLING_OFF_NS;
 }
 
+bool preempted_still(struct capture_thread *thread)
+{
+	if (thread->preempted_ns && perf_copy_is_current(&thread->switches) &&
+	    monotonic_ns() - thread->preempted_ns > OUR_OWN_DOING_NS)
+		return true;
+	thread->preempted_ns = 0;
+	return false;
+}
+
 bool preempted_read(struct capture_thread *thread, struct sighting *sighting)
 {
 	struct snapshot *snapshot = &sighting->snapshot;
@@ -67,6 +77,7 @@ bool preempted_read(struct capture_thread *thread, struct sighting *sighting)
 		return false;
 	sighting->state =
 		monotonic_ns() - sample.time_ns > OUR_OWN_DOING_NS ? STATE_RUNNABLE : STATE_RUNNING;
+	thread->preempted_ns = sample.time_ns;
 	snapshot->syscall = (struct syscall){ .number = -1 };
 	thread_begin_snapshot(thread, SNAPSHOT_HELD, sample.stack, sample.stack_size, snapshot);
 	thread->capture->is_preempted = true;

@@ -66,6 +66,7 @@ struct capture_thread {
 	uint64_t switches_ns;	/* When they were last counted; while closed, when to try again. */
 	struct witness witness; /* Its windows are those that the last walk needed. */
 	unsigned far_walks;	/* How many walks the witness has seen, up to a few. */
+	uint64_t preempted_ns;	/* When it lost its CPU, if the last look found it without one. */
 	bool hung_up, waits_long;
 
 	/* Rung 4. */
@@ -97,5 +98,6 @@ void request_close_event(struct capture_thread *thread);
 
 /* Takes in how often it got a CPU since the last look, and how long it waited for one. */
 void preempted_observe(struct capture_thread *thread, uint64_t slices, uint64_t waited_ns);
+bool preempted_still(struct capture_thread *thread);
 bool preempted_read(struct capture_thread *thread, struct sighting *sighting);
 void preempted_close(struct capture_thread *thread);

@@ -4,6 +4,9 @@
 #include "base/containers.h"
 #include "wait/wait.h"
 
+/* Enough threads for their names to be worth a thread of ours. */
+enum { CROWD = 128 };
+
 static enum image_result load_image(struct subject *subject, struct error *error)
 {
 	struct sampler *sampler = subject->sampler;
@@ -158,12 +161,30 @@ static int compare_tids(const void *a, const void *b)
 	return COMPARE(*(const pid_t *)a, *(const pid_t *)b);
 }
 
-static void adopt(struct subject *subject, pid_t tid)
+static void adopt(struct subject *subject, pid_t tid, bool name_now)
 {
 	struct sampled_thread *thread = thread_create(subject, tid);
 
 	arrput(subject->threads, thread);
+	if (!name_now)
+		thread->name_due_round = UINT64_MAX;
 	thread_sample(thread);
+}
+
+/* For a process's first threads. False, with nothing done, if it would not pay. */
+static bool adopt_crowd(struct subject *subject, const pid_t *tids)
+{
+	struct name_batch batch;
+
+	if (arrlen(tids) < CROWD || !name_batch_start(&batch, subject->process, tids))
+		return false;
+	array_for_each(tid, tids)
+		adopt(subject, *tid, false);
+
+	AUTO_FREE struct thread_name *names = name_batch_finish(&batch);
+	for (ptrdiff_t i = 0; i < arrlen(tids); i++)
+		thread_set_name(subject->threads[i], &names[i]);
+	return true;
 }
 
 static void adopt_new_threads(struct subject *subject)
@@ -182,9 +203,11 @@ static void adopt_new_threads(struct subject *subject)
 	array_sort(known, compare_tids);
 
 	process_list_threads(subject->process, &listed);
-	array_for_each(tid, listed)
-		if (!known || !bsearch(tid, known, arrlenu(known), sizeof *known, compare_tids))
-			adopt(subject, *tid);
+	if (known || !adopt_crowd(subject, listed))
+		array_for_each(tid, listed)
+			if (!known ||
+			    !bsearch(tid, known, arrlenu(known), sizeof *known, compare_tids))
+				adopt(subject, *tid, true);
 	arrfree(listed);
 	arrfree(known);
 }
@@ -214,7 +237,7 @@ void subject_round(struct subject *subject)
 			adopt_new_threads(subject);
 	} else if (!subject->sampler->rounds) {
 		array_for_each(tid, subject->only_tids)
-			adopt(subject, *tid);
+			adopt(subject, *tid, true);
 	}
 	subject_settle(subject);
 	sweep_ended_threads(subject);

@@ -3,6 +3,7 @@
 
 #include "ledger.h"
 #include "sampler/sampler.h"
+#include "target/thread_names.h"
 
 struct sampler {
 	struct sampler_options options;
@@ -54,6 +55,7 @@ struct sampled_thread {
 	struct subject *subject;
 	struct syscall syscall;
 	struct place partial;
+	struct stack_memo *memo;
 	uint64_t first_round, name_due_round;
 };
 
@@ -88,6 +90,8 @@ void thread_chase(struct sampled_thread *thread);
 void thread_write_off(struct sampled_thread *thread, const char *reason);
 /* The same, for a thread that gets no more samples. */
 void thread_retire(struct sampled_thread *thread, const char *reason);
+/* A runtime's name for it comes before the kernel's. */
+void thread_set_name(struct sampled_thread *thread, const struct thread_name *kernel_name);
 void thread_refresh_name(struct sampled_thread *thread);
 
 /* After a single round: disowns a lock wait that did not last. */

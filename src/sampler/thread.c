@@ -12,7 +12,13 @@ static struct sampler *sampler_of(const struct sampled_thread *thread)
 	return thread->subject->sampler;
 }
 
-void thread_refresh_name(struct sampled_thread *thread)
+/* Most threads are walked only once, and need none. */
+static struct stack_memo **memo_of(struct sampled_thread *thread)
+{
+	return thread->first_round == sampler_of(thread)->rounds ? NULL : &thread->memo;
+}
+
+void thread_set_name(struct sampled_thread *thread, const struct thread_name *kernel_name)
 {
 	struct subject *subject = thread->subject;
 	struct sampler *sampler = subject->sampler;
@@ -21,14 +27,20 @@ void thread_refresh_name(struct sampled_thread *thread)
 				 ? runtimes_thread_name(subject->locator.runtimes, thread->tid)
 				 : 0;
 	uint64_t age = sampler->rounds - thread->first_round;
-	char kernel_name[THREAD_NAME_SIZE];
 
-	if (!name && process_read_thread_name(subject->process, thread->tid, kernel_name))
-		name = profile_intern_thread_name(profile, kernel_name);
+	if (!name)
+		name = profile_intern_thread_name(profile, kernel_name->text);
 	if (name)
 		profile->threads[thread->ledger.thread].name = name;
 	thread->moved = false;
 	thread->name_due_round = sampler->rounds + MIN(4 * age + 1, MOST_ROUNDS_BETWEEN_NAMES);
+}
+
+void thread_refresh_name(struct sampled_thread *thread)
+{
+	struct thread_name name = thread_name_read(thread->subject->process, thread->tid);
+
+	thread_set_name(thread, &name);
 }
 
 struct sampled_thread *thread_create(struct subject *subject, pid_t tid)
@@ -47,6 +59,7 @@ struct sampled_thread *thread_create(struct subject *subject, pid_t tid)
 void thread_destroy(struct sampled_thread *thread)
 {
 	capture_thread_destroy(thread->capture);
+	arrfree(thread->memo);
 	free(thread);
 }
 
@@ -136,7 +149,7 @@ static void read_blocked(struct sampled_thread *thread, const struct sighting *s
 		return;
 	}
 
-	struct place place = locator_place(locator, snapshot, sighting->state);
+	struct place place = locator_place(locator, snapshot, sighting->state, memo_of(thread));
 	place.wait = vouch_for_descriptor(thread, place.wait);
 	thread->syscall = snapshot->syscall;
 	if (end == UNWIND_NEEDS_REGISTER)
@@ -157,7 +170,7 @@ static void read_registers(struct sampled_thread *thread, const struct snapshot 
 		thread_retake(thread);
 		return;
 	}
-	place.stack = locator_stack(locator);
+	place.stack = locator_stack(locator, memo_of(thread));
 	subject_claim(thread->subject, thread, place);
 }
 
@@ -257,6 +270,16 @@ static void sample_unmoved(struct sampled_thread *thread)
 	ledger_repeat(&thread->ledger, clock->now_ns);
 }
 
+static void sample_starved(struct sampled_thread *thread)
+{
+	const struct ledger_clock *clock = &sampler_of(thread)->clock;
+
+	ledger_owe(&thread->ledger, clock, true, false);
+	ledger_pay(&thread->ledger, clock,
+		   (struct place){ .stack = thread->ledger.stay.place.stack,
+				   .state = STATE_RUNNABLE });
+}
+
 static void sample_moved(struct sampled_thread *thread, enum look look,
 			 const struct sighting *sighting)
 {
@@ -285,6 +308,8 @@ void thread_sample(struct sampled_thread *thread)
 
 	if (look == LOOK_UNMOVED)
 		sample_unmoved(thread);
+	else if (look == LOOK_STARVED)
+		sample_starved(thread);
 	else
 		sample_moved(thread, look, &sighting);
 

@@ -111,19 +111,6 @@ bool process_read_stat(const struct process *process, pid_t tid, struct task_sta
 	return text && proc_parse_stat(text, stat);
 }
 
-bool process_read_thread_name(const struct process *process, pid_t tid, char name[THREAD_NAME_SIZE])
-{
-	char path[32];
-
-	snprintf(path, sizeof path, "%d/comm", tid);
-	AUTO_CLOSE int fd = openat(process->task_fd, path, O_RDONLY | O_CLOEXEC);
-	ssize_t length = read(fd, name, THREAD_NAME_SIZE);
-
-	if (length > 0)
-		name[length - 1] = '\0';
-	return length > 0;
-}
-
 char *process_read_title(const struct process *process)
 {
 	AUTO_CLOSE int fd = openat(process->target.proc_fd, "cmdline", O_RDONLY | O_CLOEXEC);

@@ -79,7 +79,8 @@ static const struct kind {
 	{ "timer", spin, await_tick, 3 * MS, 10 * MS, 1 },
 	{ "uninterruptible", hang, spin, 30 * MS, 20 * MS, 1 },
 	{ "kernel", read_holes, spin, sizeof buffer, MS, 1 },
-	{ "short-lived", spin, doze, MS, 2 * MS, 0 },
+	{ "short-lived", spin, doze, 3 * MS, 7 * MS, 0 },
+	{ "fleeting", spin, doze, MS, 2 * MS, 0 },
 	{ "crowd", compute, compute, MS, 3 * MS, CROWD },
 }, *kind;
 
