@@ -90,8 +90,11 @@ enum { CAPTURE_MOST_ATTEMPTS = 14 };
  */
 bool capture_confirm(struct capture_thread *thread);
 
-/* Appends the descriptors that become readable when there is something to collect. */
-void capture_poll_fds(const struct capture *capture, struct pollfd **fds);
+/*
+ * Appends the descriptors that become readable when there is something to collect. With
+ * `urgent_only`, it leaves out answers that keep until the next round.
+ */
+void capture_poll_fds(const struct capture *capture, bool urgent_only, struct pollfd **fds);
 
 /* To be called with those descriptors, as poll left them. */
 void capture_polled(struct capture *capture, const struct pollfd *fds);

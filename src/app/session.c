@@ -3,6 +3,7 @@
 #include "analysis/compact.h"
 #include "base/clock.h"
 #include "base/containers.h"
+#include "base/priority.h"
 #include "diagnostic.h"
 #include "sampler/sampler.h"
 #include "symbolize/symbolize.h"
@@ -19,6 +20,7 @@
 #include <sys/wait.h>
 
 #define LONGEST_UNSHED_NS (5 * NS_PER_S)
+enum { SAMPLING_NICENESS = -15 };
 
 struct session {
 	const struct options *options;
@@ -77,7 +79,7 @@ static bool start_program(struct session *session, struct error *error)
 }
 
 /* After the program has started, so that it inherits none of this. */
-static void tune_ourselves(void)
+static void tune_ourselves(const struct options *options)
 {
 	/* The first version of the kernel's struct sched_attr, which libc does not declare. */
 	struct {
@@ -105,6 +107,9 @@ static void tune_ourselves(void)
 		schedule.slice_ns = 100 * NS_PER_US;
 		syscall(SYS_sched_setattr, 0, &schedule, 0);
 	}
+	/* So does a higher priority, where it is permitted. Flat out, it would take more, too. */
+	if (options->interval_ns >= NS_PER_MS && getpriority(PRIO_PROCESS, 0) == 0)
+		setpriority(PRIO_PROCESS, 0, SAMPLING_NICENESS);
 }
 
 static bool add_targets(struct session *session, struct error *error)
@@ -157,7 +162,7 @@ struct session *session_create(const struct options *options, struct error *erro
 	session->exit_fd = -1;
 	take_signals(session);
 	bool started = !options->program || start_program(session, error);
-	tune_ourselves();
+	tune_ourselves(options);
 	profile_init(&session->profile);
 	session->binaries = binary_set_create(&session->profile, &options->debug);
 	session->sampler = sampler_create(&session->profile, session->binaries, &sampling);
@@ -319,6 +324,7 @@ void session_finish(struct session *session)
 	note_duration(session);
 	sampler_finish(session->sampler);
 	binary_set_shed(session->binaries);
+	process_yield_priority();
 	session->finished = true;
 	/* The report may wait on a pager, and Ctrl-Z must stop us both for the shell to return. */
 	allow_suspension(true);

@@ -157,6 +157,7 @@ static enum capture_outcome request_stop(struct capture_thread *thread, bool hol
 	stop->stack_end = thread->stack_end;
 	stop->hold = hold || arrlen(thread->witness.before.list);
 	stop->owner = thread;
+	capture->ever_held |= stop->hold;
 	memcpy(stop->expected, capture->syscall_text, sizeof stop->expected);
 	thread->stop_answered = false;
 	submit(capture, stop);
@@ -302,11 +303,11 @@ void *capture_collect(struct capture *capture, enum capture_outcome *outcome,
 	return NULL;
 }
 
-void capture_poll_fds(const struct capture *capture, struct pollfd **fds)
+void capture_poll_fds(const struct capture *capture, bool urgent_only, struct pollfd **fds)
 {
 	array_for_each(thread, capture->copying)
 		arrput(*fds, ((struct pollfd){ (*thread)->event.fd, POLLIN, 0 }));
-	if (capture->stops_under_way)
+	if (capture->stops_under_way && (!urgent_only || capture->ever_held))
 		arrput(*fds, ((struct pollfd){ stopper_fd(capture->stopper), POLLIN, 0 }));
 }
 

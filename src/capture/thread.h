@@ -17,7 +17,7 @@ struct capture {
 	const struct process *awake; /* One that was neither stopped nor frozen, */
 	uint64_t awake_ns;	     /* at this time. */
 	bool has_schedstat;
-	bool perf_refused, ever_copied;
+	bool perf_refused, ever_copied, ever_held;
 
 	struct capture_thread **copying; /* Those whose perf event is awaited. */
 	struct stopper *stopper;	 /* Started on first need. */

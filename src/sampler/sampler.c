@@ -13,6 +13,10 @@
 /* A lock that is merely contended changes hands within this. */
 #define LOCK_RECHECK_NS (5 * NS_PER_MS)
 
+/* Waking this late means that we wait for a CPU, and are likely to for a while. */
+#define LATE_NS (2 * NS_PER_MS)
+#define STARVED_NS (200 * NS_PER_MS)
+
 /* To say that a process has children, asking this many of its threads is enough. */
 enum { MOST_THREADS_ASKED = 128 };
 
@@ -151,6 +155,7 @@ void sampler_round(struct sampler *sampler, uint64_t now_ns)
 	if (sampler->rounds)
 		sampler->clock.weight_ns = MAX(now_ns / sampler->rounds, 1);
 
+	collect(sampler);
 	/* Children join the list as it is walked, and are sampled in the same round. */
 	for (ptrdiff_t i = 0; i < arrlen(sampler->subjects); i++) {
 		struct subject *subject = sampler->subjects[i];
@@ -176,7 +181,8 @@ static bool poll_once(struct sampler *sampler, uint64_t deadline_ns, struct poll
 	array_clear(sampler->fds);
 	for (size_t i = 0; i < count; i++)
 		arrput(sampler->fds, fds[i]);
-	capture_poll_fds(sampler->capture, &sampler->fds);
+	capture_poll_fds(sampler->capture, monotonic_ns() < sampler->starved_until_ns,
+			 &sampler->fds);
 	if (ppoll(sampler->fds, arrlenu(sampler->fds), &timeout, NULL) <= 0)
 		return false;
 	for (size_t i = 0; i < count; i++)
@@ -188,8 +194,15 @@ static bool poll_once(struct sampler *sampler, uint64_t deadline_ns, struct poll
 
 void sampler_wait(struct sampler *sampler, uint64_t deadline_ns, struct pollfd *fds, size_t count)
 {
+	uint64_t start_ns = monotonic_ns();
+
 	while (!poll_once(sampler, deadline_ns, fds, count) && monotonic_ns() < deadline_ns)
 		;
+
+	/* On a saturated machine, each time that we wake puts off the next, so we wake less. */
+	uint64_t now_ns = monotonic_ns();
+	if (now_ns - MIN(now_ns, MAX(start_ns, deadline_ns)) > LATE_NS)
+		sampler->starved_until_ns = now_ns + STARVED_NS;
 }
 
 void sampler_flush(struct sampler *sampler)
@@ -249,6 +262,7 @@ void sampler_finish(struct sampler *sampler)
 {
 	uint64_t deadline_ns = monotonic_ns() + LAST_ANSWERS_NS;
 
+	sampler->starved_until_ns = 0;
 	for (uint64_t step_ns = NS_PER_MS / 4, chase_ns = monotonic_ns() + step_ns;
 	     capture_open_requests(sampler->capture) && monotonic_ns() < deadline_ns;) {
 		poll_once(sampler, MIN(chase_ns, deadline_ns), NULL, 0);

@@ -15,7 +15,7 @@ struct sampler {
 	struct subject **subjects;
 	struct subject **unsettled; /* Those with claims. */
 	uint64_t rounds;
-	uint64_t round_monotonic_ns;
+	uint64_t round_monotonic_ns, starved_until_ns;
 	struct pollfd *fds;
 };
 

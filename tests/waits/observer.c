@@ -75,7 +75,7 @@ bool try_look(struct observer *observer, pid_t tid, struct seen *seen)
 	target->arch->from_syscall(&snapshot.syscall, sp, pc, &snapshot.registers);
 	locator_walk(&observer->locator, &snapshot);
 	*seen = seen_of(&observer->profile, tid,
-			locator_place(&observer->locator, &snapshot, STATE_SLEEPING).wait);
+			locator_place(&observer->locator, &snapshot, STATE_SLEEPING, NULL).wait);
 	return true;
 }
 

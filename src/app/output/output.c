@@ -3,6 +3,7 @@
 #include "../diagnostic.h"
 #include "base/clock.h"
 #include "base/containers.h"
+#include "base/priority.h"
 #include "destination.h"
 #include "format.h"
 
@@ -209,8 +210,10 @@ void outputs_checkpoint(struct outputs *outputs, const struct profile *profile)
 		return;
 
 	pid_t saver = fork();
-	if (saver == 0)
+	if (saver == 0) {
+		process_yield_priority();
 		save_and_exit(outputs, (struct profile *)profile);
+	}
 	outputs->saver = MAX(saver, 0);
 }
 
