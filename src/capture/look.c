@@ -64,6 +64,9 @@ static void account(struct capture_thread *thread, const struct schedstat *now,
 {
 	const struct schedstat *then = &thread->activity;
 
+	/* A wait shows only once it is over, so the thread's usual one stands in for the first. */
+	if (!then->slices && now->slices)
+		sighting->preempted_ns += now->wait_ns / now->slices;
 	if (then->slices && now->slices > then->slices && now->wait_ns > then->wait_ns) {
 		uint64_t waited_ns = now->wait_ns - then->wait_ns;
 		uint64_t woken_ns = thread->resting ? waited_ns / (now->slices - then->slices) : 0;

@@ -8,8 +8,8 @@
 /* A thread that is on a CPU answers a request within this. One that took longer had none. */
 #define ANSWER_NS (200 * NS_PER_US)
 
-/* Waiting that no sample could account for is forgotten past this many rounds' worth. */
-enum { MOST_CREDIT_ROUNDS = 8 };
+/* A wait is reported whole when it is over. Past the longest likely one, credit is forgotten. */
+#define MOST_CREDIT_NS ((int64_t)NS_PER_S)
 
 static void extend(struct span *span, struct span more)
 {
@@ -76,7 +76,7 @@ static uint32_t spend(int64_t *credit_ns, uint64_t weight_ns, uint32_t most)
 	int64_t weight = (int64_t)weight_ns;
 	int64_t count = MIN(MAX(*credit_ns + weight / 2, 0) / weight, (int64_t)most);
 
-	*credit_ns = MIN(*credit_ns - count * weight, MOST_CREDIT_ROUNDS * weight);
+	*credit_ns = MIN(*credit_ns - count * weight, MAX(MOST_CREDIT_NS, weight));
 	return (uint32_t)count;
 }
 
