@@ -202,7 +202,7 @@ static void reap(const struct stop *stop)
 /* WNOWAIT leaves a reported signal with the thread, so it is not lost if we are killed now. */
 static bool peek(pid_t tid, siginfo_t *info)
 {
-	return waitid(P_PID, (id_t)tid, info,
+	return waitid(tid ? P_PID : P_ALL, (id_t)tid, info,
 		      WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL | __WNOTHREAD) == 0;
 }
 
@@ -241,12 +241,37 @@ static bool advance(struct stopper *stopper, struct stop *stop)
 	return false;
 }
 
+/*
+ * Serves the threads that have stopped, without asking after each of the others. False if something
+ * is left that needs the long way: a hold, an exit or an exec.
+ */
+static bool advance_stopped(struct stopper *stopper)
+{
+	for (;;) {
+		siginfo_t info = { 0 };
+		ptrdiff_t i = arrlen(stopper->seized);
+
+		if (!i)
+			return true;
+		if (!peek(0, &info))
+			return false;
+		if (!info.si_pid)
+			return true;
+		while (i-- && stopper->seized[i]->tid != info.si_pid)
+			;
+		if (i < 0 || !advance(stopper, stopper->seized[i]))
+			return false;
+		arrdelswap(stopper->seized, i);
+	}
+}
+
 static void advance_all(struct stopper *stopper)
 {
 	struct signalfd_siginfo signal;
 
-	while (read(stopper->signal_fd, &signal, sizeof signal) > 0)
-		;
+	/* However many threads have stopped, one signal is pending. */
+	if (read(stopper->signal_fd, &signal, sizeof signal) > 0 && advance_stopped(stopper))
+		return;
 	for (ptrdiff_t i = arrlen(stopper->seized); i--;)
 		if (advance(stopper, stopper->seized[i]))
 			arrdelswap(stopper->seized, i);
