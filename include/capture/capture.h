@@ -18,8 +18,8 @@
 struct capture;
 struct capture_thread;
 
-/* With `once`, each thread will be looked at about once, so no descriptor is kept for it. */
-struct capture *capture_create(bool once);
+/* It keeps up to this many descriptors open, which makes the next looks quicker. */
+struct capture *capture_create(long descriptors);
 void capture_destroy(struct capture *capture);
 
 /* `owner` comes back from `capture_collect`. */

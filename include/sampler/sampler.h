@@ -8,6 +8,7 @@
 struct sampler_options {
 	enum unwind_backend backend;
 	uint64_t interval_ns;
+	size_t pid_count; /* How many will be added. */
 	bool lines, kernel, children;
 	bool once; /* There will be a single round. */
 };

@@ -10,7 +10,7 @@ enum { IMAGE_MARK_SIZE = 16 };
 
 struct process {
 	struct target target; /* Its `space` is NULL while there is no program image. */
-	int task_fd;	      /* /proc/PID/task */
+	int folder_fd;	      /* /proc/PID, which is usually `target.proc_fd` as well. */
 	uint64_t reads;	      /* How often its memory has been read. */
 
 	/* The kernel's AT_RANDOM bytes, which tell one image from the next. */

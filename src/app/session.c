@@ -152,6 +152,7 @@ struct session *session_create(const struct options *options, struct error *erro
 	struct sampler_options sampling = {
 		.backend = options->backend,
 		.interval_ns = options->interval_ns,
+		.pid_count = arrlenu(options->pids) + !!options->program,
 		.lines = options->report.lines,
 		.kernel = options->kernel,
 		.children = options->children,

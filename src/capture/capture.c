@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/resource.h>
 
 #define TRIPWIRE_BURST_NS (8 * NS_PER_MS)
 
@@ -35,16 +34,12 @@ static bool schedstat_works(void)
 	return text && proc_parse_schedstat(text, &own) && own.slices;
 }
 
-struct capture *capture_create(bool once)
+struct capture *capture_create(long descriptors)
 {
 	struct capture *capture = XCNEW(struct capture);
-	struct rlimit limit = { 0 };
 
-	getrlimit(RLIMIT_NOFILE, &limit);
-	/* A quarter stays free for binaries, processes and files that are open for a moment. */
-	long budget = once ? 0 : (long)MIN(limit.rlim_cur, INT32_MAX) / 4 * 3;
-	capture->spare_events = MIN(budget / 8, MOST_EVENTS);
-	capture->spare_files = budget - capture->spare_events;
+	capture->spare_events = MIN(descriptors / 8, MOST_EVENTS);
+	capture->spare_files = descriptors - capture->spare_events;
 	capture->spare_tripwires = MOST_TRIPWIRES;
 	capture->has_schedstat = schedstat_works();
 	capture->last_stack_size = FIRST_STACK_SIZE;
@@ -113,8 +108,8 @@ bool task_file_read(struct capture_thread *thread, enum task_file file, char *te
 		};
 		char path[32];
 
-		snprintf(path, sizeof path, "%d/%s", thread->tid, names[file]);
-		if ((*fd = openat(thread->process->task_fd, path, O_RDONLY | O_CLOEXEC)) < 0)
+		snprintf(path, sizeof path, "task/%d/%s", thread->tid, names[file]);
+		if ((*fd = openat(thread->process->folder_fd, path, O_RDONLY | O_CLOEXEC)) < 0)
 			return false;
 		thread->capture->spare_files--;
 	}

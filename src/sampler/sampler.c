@@ -6,6 +6,7 @@
 #include "wait/wait.h"
 
 #include <string.h>
+#include <sys/resource.h>
 
 /* Long enough for a runnable thread to get a CPU, even in a throttled cgroup. */
 #define LAST_ANSWERS_NS (500 * NS_PER_MS)
@@ -20,6 +21,23 @@
 /* To say that a process has children, asking this many of its threads is enough. */
 enum { MOST_THREADS_ASKED = 128 };
 
+/*
+ * Each process needs a descriptor, and its threads can do without. A quarter stays free for files
+ * that are open for a moment. Returns how many are left for threads.
+ */
+static long share_descriptors(struct sampler *sampler)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+
+	size_t usable = MIN(limit.rlim_cur, INT32_MAX) / 4 * 3;
+	sampler->most_subjects = sampler->options.children
+					 ? MAX(usable / 4 * 3, MIN(sampler->options.pid_count, usable))
+					 : MIN(sampler->options.pid_count, usable);
+	return sampler->options.once ? 0 : (long)(usable - sampler->most_subjects);
+}
+
 struct sampler *sampler_create(struct profile *profile, struct binary_set *binaries,
 			       const struct sampler_options *options)
 {
@@ -30,7 +48,7 @@ struct sampler *sampler_create(struct profile *profile, struct binary_set *binar
 	sampler->clock.weight_ns = MAX(options->interval_ns, 1);
 	sampler->binaries = binaries;
 	sampler->unwinder = unwinder_create(options->backend);
-	sampler->capture = capture_create(options->once);
+	sampler->capture = capture_create(share_descriptors(sampler));
 	sampler->host = wait_host_create();
 	sampler->round_monotonic_ns = monotonic_ns();
 	return sampler;
@@ -62,6 +80,15 @@ bool sampler_has(const struct sampler *sampler, pid_t pid)
 	return find_subject(sampler, pid);
 }
 
+static bool has_room(const struct sampler *sampler, struct error *error)
+{
+	return arrlenu(sampler->subjects) < sampler->most_subjects ||
+	       error_set(error,
+			 "the limit on open files allows only %zu processes to be sampled at once: "
+			 "raise it with ulimit -n",
+			 sampler->most_subjects);
+}
+
 bool sampler_add(struct sampler *sampler, pid_t id, struct error *error)
 {
 	pid_t pid;
@@ -72,7 +99,7 @@ bool sampler_add(struct sampler *sampler, pid_t id, struct error *error)
 	struct subject *subject = find_subject(sampler, pid);
 	bool whole = id == pid || (subject && !subject->only_tids);
 	if (!subject) {
-		if (!(subject = subject_create(sampler, pid, error)))
+		if (!has_room(sampler, error) || !(subject = subject_create(sampler, pid, error)))
 			return false;
 		arrput(sampler->subjects, subject);
 	}
@@ -97,10 +124,14 @@ static void adopt_children(struct sampler *sampler, struct subject *subject)
 			process_list_children(subject->process, (*thread)->tid, &children);
 		(*thread)->may_have_forked = false;
 	}
-	array_for_each(child, children)
-		if (!find_subject(sampler, *child) && !sampler_add(sampler, *child, &error) &&
-		    find_subject(sampler, *child))
+	array_for_each(child, children) {
+		if (find_subject(sampler, *child))
+			continue;
+		/* One that has ended meanwhile is not worth a word. */
+		if (!has_room(sampler, &error) ||
+		    (!sampler_add(sampler, *child, &error) && find_subject(sampler, *child)))
 			profile_note(sampler->clock.profile, "%s", error.message);
+	}
 	arrfree(children);
 }
 

@@ -14,6 +14,7 @@ struct sampler {
 	struct wait_host *host;
 	struct subject **subjects;
 	struct subject **unsettled; /* Those with claims. */
+	size_t most_subjects;	    /* That we have descriptors for. */
 	uint64_t rounds;
 	uint64_t round_monotonic_ns, starved_until_ns;
 	struct pollfd *fds;

@@ -113,7 +113,9 @@ enum image_result process_load_image(struct process *process, struct binary_set 
 		return IMAGE_ABSENT;
 
 	AUTO_FREE char *folder = xasprintf("/proc/%d", target->reader_tid);
-	target->proc_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	target->proc_fd = target->reader_tid == target->pid
+				  ? process->folder_fd
+				  : open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	target->memory.read = read_memory;
 	errno = 0;
 
@@ -143,7 +145,8 @@ void process_drop_image(struct process *process)
 
 	if (target->space)
 		address_space_destroy(target->space);
-	close_pointee(&target->proc_fd);
+	if (target->proc_fd != process->folder_fd)
+		close_pointee(&target->proc_fd);
 	target->space = NULL;
 	target->proc_fd = -1;
 }

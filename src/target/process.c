@@ -47,23 +47,23 @@ bool process_identify(pid_t id, pid_t *pid, struct error *error)
 
 struct process *process_open(pid_t pid)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
-	int task_fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	AUTO_FREE char *path = xasprintf("/proc/%d", pid);
+	int folder_fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	if (task_fd < 0)
+	if (folder_fd < 0)
 		return NULL;
 
 	struct process *process = XCNEW(struct process);
 	process->target.pid = pid;
 	process->target.proc_fd = -1;
-	process->task_fd = task_fd;
+	process->folder_fd = folder_fd;
 	return process;
 }
 
 void process_close(struct process *process)
 {
 	process_drop_image(process);
-	close(process->task_fd);
+	close(process->folder_fd);
 	free(process);
 }
 
@@ -72,18 +72,19 @@ size_t process_count_threads(const struct process *process)
 	struct stat folder;
 
 	/* A folder has a link for each folder in it, and two of its own. */
-	return fstat(process->task_fd, &folder) == 0 && folder.st_nlink > 2 ? folder.st_nlink - 2
-									    : 0;
+	if (fstatat(process->folder_fd, "task", &folder, 0) < 0)
+		return 0;
+	return MAX(folder.st_nlink, 2) - 2;
 }
 
 void process_list_threads(const struct process *process, pid_t **tids)
 {
 	_Alignas(struct dirent64) char buffer[32768];
+	AUTO_CLOSE int fd = openat(process->folder_fd, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	ssize_t size;
 
 	array_clear(*tids);
-	lseek(process->task_fd, 0, SEEK_SET);
-	while ((size = getdents64(process->task_fd, buffer, sizeof buffer)) > 0) {
+	while ((size = getdents64(fd, buffer, sizeof buffer)) > 0) {
 		for (ssize_t at = 0; at < size;) {
 			const struct dirent64 *entry = (const void *)(buffer + at);
 
@@ -96,7 +97,7 @@ void process_list_threads(const struct process *process, pid_t **tids)
 
 void process_list_children(const struct process *process, pid_t tid, pid_t **pids)
 {
-	AUTO_FREE char *text = proc_read(process->task_fd, "%d/children", tid);
+	AUTO_FREE char *text = proc_read(process->folder_fd, "task/%d/children", tid);
 	char *rest = text;
 
 	for (long pid; text && (pid = strtol(rest, &rest, 10));)
@@ -106,7 +107,7 @@ void process_list_children(const struct process *process, pid_t tid, pid_t **pid
 
 bool process_read_stat(const struct process *process, pid_t tid, struct task_stat *stat)
 {
-	AUTO_FREE char *text = proc_read(process->task_fd, "%d/stat", tid);
+	AUTO_FREE char *text = proc_read(process->folder_fd, "task/%d/stat", tid);
 
 	return text && proc_parse_stat(text, stat);
 }

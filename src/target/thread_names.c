@@ -10,8 +10,8 @@ struct thread_name thread_name_read(const struct process *process, pid_t tid)
 	struct thread_name name;
 	char path[32];
 
-	snprintf(path, sizeof path, "%d/comm", tid);
-	AUTO_CLOSE int fd = openat(process->task_fd, path, O_RDONLY | O_CLOEXEC);
+	snprintf(path, sizeof path, "task/%d/comm", tid);
+	AUTO_CLOSE int fd = openat(process->folder_fd, path, O_RDONLY | O_CLOEXEC);
 	ssize_t length = read(fd, name.text, sizeof name.text);
 
 	/* In place of the newline. */

@@ -66,6 +66,20 @@ TEST(more_threads_than_descriptors)
 	child_kill(&target);
 }
 
+TEST(processes_are_not_lost_to_the_descriptor_limit)
+{
+	struct child target = target_start("for i in {1..130}; do cat <&0 & done; echo ready; wait");
+	const char *command = text("$WALLPROF -n 5 --children %d", target.pid);
+
+	run_ok("for child in $(cat /proc/%d/task/*/children); do "
+	       "until grep -q 'cat) S' /proc/$child/stat; do :; done; done",
+	       target.pid);
+	char *folded = run_ok("ulimit -n 256; %s -f folded", command);
+	assert_int_equal(folded_samples(folded, "cat read"), 5 * 130);
+	assert_contains(run_ok("ulimit -n 128; %s", command), "allows only 72 processes");
+	child_kill(&target);
+}
+
 TEST(an_idle_main_thread_is_followed_through_an_exec)
 {
 	assert_stack(run_ok("$WALLPROF -f folded -s 1 -- $TARGETS/late_exec thread /proc/self/exe"),
@@ -122,6 +136,7 @@ int main(void)
 		cmocka_unit_test(a_sleeper_that_had_to_be_stopped_is_not_stopped_each_round),
 		cmocka_unit_test(thousands_of_sleepers_may_need_a_stop_at_once),
 		IN_BOTH_MODES(more_threads_than_descriptors),
+		cmocka_unit_test(processes_are_not_lost_to_the_descriptor_limit),
 		cmocka_unit_test(an_idle_main_thread_is_followed_through_an_exec),
 		IN_BOTH_MODES(a_running_thread_10000_frames_deep),
 		IN_BOTH_MODES(a_running_thread_on_a_signal_stack),
