@@ -214,8 +214,11 @@ char *ranked_place_sentence(const struct profile *profile, const struct ranked_p
 							  reach, runnable);
 
 	AUTO_FREE char *text = place_text(profile, place->place);
+	/* After a holder's name, "others" would read as other holders. */
+	const struct wait *wait = profile_wait(profile, place->place.wait);
+	const char *noun = wait->owner >= OWNER_THREAD && wait->kind != WAIT_JOIN ? " lock" : "";
 	AUTO_FREE char *more =
-		place->objects > 1   ? xasprintf(" (or %u other%s)", place->objects - 1,
+		place->objects > 1   ? xasprintf(" (or %u other%s%s)", place->objects - 1, noun,
 						 place->objects > 2 ? "s" : "")
 		: place->holders > 1 ? xasprintf(" and %u more in turn", place->holders - 1)
 				     : xstrdup("");

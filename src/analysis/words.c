@@ -86,6 +86,15 @@ static bool has_named_code(const struct paths *paths, path_id path)
 	return false;
 }
 
+/* Above a runtime's own named code is only what starts every thread. */
+static bool starts_runtime(const struct paths *paths, path_id caller, path_id callee)
+{
+	const struct label *above = path_label(paths, caller), *below = path_label(paths, callee);
+
+	return below->layer == LAYER_RUNTIME && !below->anonymous &&
+	       (above->layer == LAYER_SYSTEM || above->anonymous);
+}
+
 char *path_text_within(const struct paths *paths, path_id path, uint32_t frames, size_t columns)
 {
 	static const char joint[] = " > ";
@@ -102,6 +111,8 @@ char *path_text_within(const struct paths *paths, path_id path, uint32_t frames,
 	for (path_id at = path_caller(paths, path); at && --frames; at = path_caller(paths, at)) {
 		bool recurs = path_label(paths, at) == path_label(paths, path);
 
+		if (!own && starts_runtime(paths, at, path))
+			break;
 		if (recurs || (own && path_in_plumbing(paths, at)))
 			continue;
 

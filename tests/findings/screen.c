@@ -153,6 +153,22 @@ TEST(the_odd_idle_process_stays_on_a_crowded_screen)
 		assert_in_range(text_columns(line), 0, 100);
 }
 
+TEST(a_place_without_the_programs_code_leaves_out_thread_start_up)
+{
+	struct profile profile;
+
+	profile_init(&profile);
+	for (pid_t tid = 1; tid <= 2; tid++)
+		made_stay(&profile, made_thread(&profile, 1, tid, "t"),
+			  made_lock(&profile, "~clone3;~start_thread;std::run;~pthread_mutex_lock",
+				    0x10 * (uint64_t)tid, 9),
+			  10);
+
+	const char *screen = screen_of(&profile);
+	assert_contains(screen, "2.0  std::run > pthread_mutex_lock\n");
+	assert_contains(screen, " (or 1 other lock)");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -162,6 +178,7 @@ int main(void)
 		cmocka_unit_test(a_contended_lock_shows_what_its_holder_did_meanwhile),
 		cmocka_unit_test(a_wait_far_deeper_than_its_peers_is_not_idleness),
 		cmocka_unit_test(the_odd_idle_process_stays_on_a_crowded_screen),
+		cmocka_unit_test(a_place_without_the_programs_code_leaves_out_thread_start_up),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
