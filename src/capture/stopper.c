@@ -42,6 +42,7 @@ struct stopper {
 	/* The thread's own. */
 	int signal_fd, schedstat_fd;
 	struct stop **seized;
+	volatile sig_atomic_t interrupted; /* By SIGCHLD, during the last attach. */
 	uint64_t wait_ns; /* How long it had waited for a CPU when it last went to sleep. */
 };
 
@@ -52,6 +53,15 @@ void stop_destroy(struct stop *stop)
 {
 	free(stop->stack);
 	free(stop);
+}
+
+static sigset_t child_signal(void)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	return signals;
 }
 
 static void tell(struct stopper *stopper, struct stop *stop, enum stop_news news)
@@ -86,19 +96,6 @@ static bool is_as_expected(const struct stop *stop)
 	snprintf(path, sizeof path, "/proc/%d/task/%d/syscall", stop->pid, stop->tid);
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	return read(fd, text, sizeof text - 1) > 0 && !strcmp(text, stop->expected);
-}
-
-static void seize(struct stopper *stopper, struct stop *stop)
-{
-	stop->stack = xmalloc(stop->stack_size);
-	if (!is_as_expected(stop)) {
-		give_up(stopper, stop, CAPTURE_MISSED);
-	} else if (ptrace(PTRACE_SEIZE, stop->tid, NULL, NULL) < 0) {
-		give_up(stopper, stop, errno == ESRCH ? CAPTURE_MISSED : CAPTURE_REFUSED);
-	} else {
-		ptrace(PTRACE_INTERRUPT, stop->tid, NULL, NULL);
-		arrput(stopper->seized, stop);
-	}
 }
 
 struct thread_memory {
@@ -277,6 +274,61 @@ static void advance_all(struct stopper *stopper)
 			arrdelswap(stopper->seized, i);
 }
 
+/* A signal handler takes no argument of ours. */
+static _Thread_local struct stopper *attaching;
+
+static void advance_while_attaching(int signal)
+{
+	int saved = errno;
+
+	(void)signal;
+	advance_all(attaching);
+	attaching->interrupted = true;
+	errno = saved;
+}
+
+/*
+ * PTRACE_SEIZE waits for an exec to finish, and an exec waits until we have reaped the threads that
+ * we seized before. The kernel restarts the call after a signal, so only a handler can serve those.
+ * It interrupts nothing but this function. Returns 0 or an errno.
+ */
+static int attach(struct stopper *stopper, pid_t tid)
+{
+	bool others = arrlen(stopper->seized);
+	sigset_t signals = child_signal();
+
+	attaching = stopper;
+	stopper->interrupted = false;
+	if (others)
+		pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+
+	int failure = ptrace(PTRACE_SEIZE, tid, NULL, NULL) < 0 ? errno : 0;
+	if (!failure)
+		ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+	if (others)
+		pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	return failure;
+}
+
+static void seize(struct stopper *stopper, struct stop *stop)
+{
+	stop->stack = xmalloc(stop->stack_size);
+
+	int failure = is_as_expected(stop) ? attach(stopper, stop->tid) : ESRCH;
+	if (failure) {
+		struct task_stat stat;
+		/* One that has just exited is refused like one that has another tracer. */
+		bool refused = failure != ESRCH && proc_living_task(stop->pid, stop->tid, &stat);
+
+		give_up(stopper, stop, refused ? CAPTURE_REFUSED : CAPTURE_MISSED);
+		return;
+	}
+	arrput(stopper->seized, stop);
+	/* The handler may have taken this thread's signal too. */
+	if (stopper->interrupted)
+		advance_all(stopper);
+}
+
 static uint64_t next_deadline_ns(const struct stopper *stopper, uint64_t deadline_ns)
 {
 	array_for_each(stop, stopper->seized)
@@ -292,6 +344,7 @@ static void *serve(void *context)
 				{ stopper->requests[READ_END], POLLIN, 0 } };
 	uint64_t end_ns = UINT64_MAX;
 
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = advance_while_attaching }, NULL);
 	/* Where it is permitted, this keeps a pause short however busy the machine is. */
 	pthread_setschedparam(pthread_self(), SCHED_FIFO,
 			      &(struct sched_param){ .sched_priority = 1 });
@@ -318,6 +371,7 @@ static void *serve(void *context)
 	array_for_each(stop, stopper->seized)
 		give_up(stopper, *stop, CAPTURE_MISSED);
 	arrfree(stopper->seized);
+	signal(SIGCHLD, SIG_DFL);
 	close_pointee(&stopper->schedstat_fd);
 	return NULL;
 }
@@ -325,10 +379,8 @@ static void *serve(void *context)
 struct stopper *stopper_create(void)
 {
 	struct stopper *stopper = XCNEW(struct stopper);
-	sigset_t signals;
+	sigset_t signals = child_signal();
 
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGCHLD);
 	*stopper = (struct stopper){
 		.requests = { -1, -1 },
 		.news = { -1, -1 },

@@ -129,6 +129,13 @@ TEST(a_frozen_process_is_read_where_it_lies)
 	assert_int_equal(folded_samples(result.out, "busy_outer"), 20);
 }
 
+TEST(an_exec_is_not_held_up_by_stops_that_are_under_way)
+{
+	assert_stack(run_ok("timeout -s KILL 120 " WITHOUT_PERF
+			    " -f folded -s 1 -- $TARGETS/busy_exec 100"),
+		     "start_thread spin");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -138,6 +145,7 @@ int main(void)
 		IN_BOTH_MODES(every_signal_arrives_once),
 		IN_BOTH_MODES(threads_may_come_and_go),
 		IN_BOTH_MODES(the_program_may_replace_itself),
+		cmocka_unit_test(an_exec_is_not_held_up_by_stops_that_are_under_way),
 		IN_BOTH_MODES(a_stopped_process_stays_stopped_and_a_continued_one_runs),
 		IN_BOTH_MODES(a_traced_process_is_read_as_far_as_that_allows),
 		IN_BOTH_MODES(a_frozen_process_is_read_where_it_lies),
