@@ -118,7 +118,8 @@ static bool may_stop_sleeper(struct capture_thread *thread)
 	if (*thread->capture->syscall_text)
 		return call_restarts_unseen(&thread->process->target, &thread->place.call);
 
-	AUTO_FREE char *channel = proc_read(thread->process->folder_fd, "task/%d/wchan", thread->tid);
+	AUTO_FREE char *channel =
+		proc_read(thread->process->folder_fd, "task/%d/wchan", thread->tid);
 	return channel && wait_channel_restarts_unseen(channel);
 }
 

@@ -32,9 +32,10 @@ static long share_descriptors(struct sampler *sampler)
 	getrlimit(RLIMIT_NOFILE, &limit);
 
 	size_t usable = MIN(limit.rlim_cur, INT32_MAX) / 4 * 3;
-	sampler->most_subjects = sampler->options.children
-					 ? MAX(usable / 4 * 3, MIN(sampler->options.pid_count, usable))
-					 : MIN(sampler->options.pid_count, usable);
+	sampler->most_subjects =
+		sampler->options.children
+			? MAX(usable / 4 * 3, MIN(sampler->options.pid_count, usable))
+			: MIN(sampler->options.pid_count, usable);
 	return sampler->options.once ? 0 : (long)(usable - sampler->most_subjects);
 }
 

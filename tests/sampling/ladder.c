@@ -68,7 +68,8 @@ TEST(more_threads_than_descriptors)
 
 TEST(processes_are_not_lost_to_the_descriptor_limit)
 {
-	struct child target = target_start("for i in {1..130}; do cat <&0 & done; echo ready; wait");
+	struct child target =
+		target_start("for i in {1..130}; do cat <&0 & done; echo ready; wait");
 	const char *command = text("$WALLPROF -n 5 --children %d", target.pid);
 
 	run_ok("for child in $(cat /proc/%d/task/*/children); do "
