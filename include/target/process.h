@@ -43,6 +43,9 @@ bool process_image_holds(struct process *process);
 size_t process_count_threads(const struct process *process);
 void process_list_threads(const struct process *process, pid_t **tids);
 
+/* Unlike a look at each thread, this is not misled by an exec, which changes a thread's id. */
+bool process_has_ended(const struct process *process);
+
 /* Appends the processes that one thread has started. */
 void process_list_children(const struct process *process, pid_t tid, pid_t **pids);
 

@@ -170,7 +170,7 @@ static void sweep_ended_subjects(struct sampler *sampler)
 	size_t kept = 0;
 
 	array_for_each(subject, sampler->subjects) {
-		if (arrlen((*subject)->threads)) {
+		if (!subject_has_ended(*subject)) {
 			sampler->subjects[kept++] = *subject;
 		} else {
 			profile_retire_process(sampler->clock.profile, (*subject)->id);

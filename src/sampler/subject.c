@@ -74,6 +74,12 @@ void subject_destroy(struct subject *subject)
 	free(subject);
 }
 
+bool subject_has_ended(const struct subject *subject)
+{
+	return !arrlen(subject->threads) &&
+	       (subject->is_refused || subject->only_tids || process_has_ended(subject->process));
+}
+
 void subject_refresh_names(struct subject *subject)
 {
 	struct profile *profile = subject->sampler->clock.profile;

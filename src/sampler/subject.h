@@ -63,6 +63,7 @@ struct sampled_thread {
 /* subject.c */
 struct subject *subject_create(struct sampler *sampler, pid_t pid, struct error *error);
 void subject_destroy(struct subject *subject);
+bool subject_has_ended(const struct subject *subject);
 void subject_round(struct subject *subject);
 void subject_claim(struct subject *subject, struct sampled_thread *thread, struct place place);
 void subject_settle(struct subject *subject);

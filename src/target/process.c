@@ -95,6 +95,17 @@ void process_list_threads(const struct process *process, pid_t **tids)
 	}
 }
 
+bool process_has_ended(const struct process *process)
+{
+	struct task_stat stat;
+
+	/* Threads are counted twice, since an exec may finish, or a thread start, meanwhile. */
+	return process_count_threads(process) <= 1 &&
+	       (!process_read_stat(process, process->target.pid, &stat) ||
+		task_has_exited(&stat)) &&
+	       process_count_threads(process) <= 1;
+}
+
 void process_list_children(const struct process *process, pid_t tid, pid_t **pids)
 {
 	AUTO_FREE char *text = proc_read(process->folder_fd, "task/%d/children", tid);

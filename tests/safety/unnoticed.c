@@ -129,6 +129,15 @@ TEST(a_frozen_process_is_read_where_it_lies)
 	assert_int_equal(folded_samples(result.out, "busy_outer"), 20);
 }
 
+TEST(no_run_ends_at_an_exec)
+{
+	struct child target = target_start("exec $TARGETS/quick_exec");
+
+	for (int i = 0; i < 50; i++)
+		assert_contains(run_ok("$WALLPROF -n 300 -s 0 %d", target.pid), " 300 rounds");
+	child_kill(&target);
+}
+
 TEST(an_exec_is_not_held_up_by_stops_that_are_under_way)
 {
 	assert_stack(run_ok("timeout -s KILL 120 " WITHOUT_PERF
@@ -145,6 +154,7 @@ int main(void)
 		IN_BOTH_MODES(every_signal_arrives_once),
 		IN_BOTH_MODES(threads_may_come_and_go),
 		IN_BOTH_MODES(the_program_may_replace_itself),
+		cmocka_unit_test(no_run_ends_at_an_exec),
 		cmocka_unit_test(an_exec_is_not_held_up_by_stops_that_are_under_way),
 		IN_BOTH_MODES(a_stopped_process_stays_stopped_and_a_continued_one_runs),
 		IN_BOTH_MODES(a_traced_process_is_read_as_far_as_that_allows),
