@@ -120,6 +120,7 @@ static void adopt_children(struct sampler *sampler, struct subject *subject)
 	pid_t *children = NULL;
 	struct error error;
 
+	subject->may_have_forked = false;
 	array_for_each(thread, subject->threads) {
 		if ((*thread)->may_have_forked)
 			process_list_children(subject->process, (*thread)->tid, &children);
@@ -193,7 +194,7 @@ void sampler_round(struct sampler *sampler, uint64_t now_ns)
 		struct subject *subject = sampler->subjects[i];
 
 		subject_round(subject);
-		if (sampler->options.children && subject->moved_round == sampler->rounds)
+		if (sampler->options.children && subject->may_have_forked)
 			adopt_children(sampler, subject);
 		else if (!sampler->rounds)
 			count_unsampled_children(sampler, subject);

@@ -237,9 +237,11 @@ void subject_round(struct subject *subject)
 	size_t count = arrlenu(subject->threads);
 	if (!subject->only_tids) {
 		/* Only a thread that has run can have started another. */
-		if (!count ||
-		    (subject->moved_round == subject->sampler->rounds &&
-		     process_count_threads(subject->process) != count + subject->main_has_exited))
+		bool may_have_grown = subject->may_have_grown;
+
+		subject->may_have_grown = false;
+		if (!count || (may_have_grown && process_count_threads(subject->process) !=
+							 count + subject->main_has_exited))
 			adopt_new_threads(subject);
 	} else if (!subject->sampler->rounds) {
 		array_for_each(tid, subject->only_tids)

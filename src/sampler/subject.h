@@ -38,9 +38,10 @@ struct subject {
 	uint32_t ended_threads; /* Those in `threads`, until the next sweep. */
 	bool main_has_exited;	/* It stays listed until the process ends. */
 	bool is_unsettled;
-	bool is_refused;      /* We may not read the program that it runs. */
-	bool moved;	      /* Since its title was read. */
-	uint64_t moved_round; /* The last in which any of its threads had. */
+	bool is_refused; /* We may not read the program that it runs. */
+	bool moved;	 /* Since its title was read. */
+	/* Some thread has run since the threads were counted; since the children were listed. */
+	bool may_have_grown, may_have_forked;
 };
 
 struct sampled_thread {

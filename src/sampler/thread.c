@@ -177,6 +177,12 @@ static void read_registers(struct sampled_thread *thread, const struct snapshot 
 /* Works towards a place for the samples that are owed. */
 static void follow(struct sampled_thread *thread, enum look look, const struct sighting *sighting)
 {
+	struct subject *subject = thread->subject;
+
+	/* Also for a look between rounds, after which the next round may find it unmoved. */
+	thread->moved = thread->may_have_forked = true;
+	subject->moved = subject->may_have_grown = subject->may_have_forked = true;
+
 	if (look == LOOK_GONE) {
 		thread_retire(thread, "thread ended");
 	} else if (!subject_has_image(thread->subject)) {
@@ -295,8 +301,6 @@ static void sample_moved(struct sampled_thread *thread, enum look look,
 	if (look != LOOK_GONE)
 		ledger_owe(&thread->ledger, &sampler->clock, !blocked,
 			   !is_first && !thread->wants_registers);
-	thread->moved = thread->may_have_forked = thread->subject->moved = true;
-	thread->subject->moved_round = sampler->rounds;
 	follow(thread, look, sighting);
 }
 

@@ -81,6 +81,13 @@ TEST(processes_are_not_lost_to_the_descriptor_limit)
 	child_kill(&target);
 }
 
+TEST(a_thread_that_starts_while_its_parents_stack_is_awaited_is_found)
+{
+	for (int i = 0; i < 25; i++)
+		assert_stack(run_ok(WITHOUT_PERF " -f folded -s 1 -- $TARGETS/brief_parent"),
+			     "start_thread offspring");
+}
+
 TEST(an_idle_main_thread_is_followed_through_an_exec)
 {
 	assert_stack(run_ok("$WALLPROF -f folded -s 1 -- $TARGETS/late_exec thread /proc/self/exe"),
@@ -138,6 +145,7 @@ int main(void)
 		cmocka_unit_test(thousands_of_sleepers_may_need_a_stop_at_once),
 		IN_BOTH_MODES(more_threads_than_descriptors),
 		cmocka_unit_test(processes_are_not_lost_to_the_descriptor_limit),
+		cmocka_unit_test(a_thread_that_starts_while_its_parents_stack_is_awaited_is_found),
 		cmocka_unit_test(an_idle_main_thread_is_followed_through_an_exec),
 		IN_BOTH_MODES(a_running_thread_10000_frames_deep),
 		IN_BOTH_MODES(a_running_thread_on_a_signal_stack),

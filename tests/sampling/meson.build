@@ -1,2 +1,2 @@
 tests = ['ladder', 'ledger', 'proc_text', 'shares']
-targets = ['crowd', 'far_stacks', 'late_exec', 'sandbox', 'shares']
+targets = ['brief_parent', 'crowd', 'far_stacks', 'late_exec', 'sandbox', 'shares']
