@@ -46,7 +46,8 @@ static void append(const char *text, size_t size, void *context)
 
 	if (size > sizeof output->text - output->size)
 		longjmp(output->overflow, 1);
-	memcpy(output->text + output->size, text, size);
+	if (size) /* Rust's demangler gives NULL for an empty identifier. */
+		memcpy(output->text + output->size, text, size);
 	output->size += size;
 }
 

@@ -171,6 +171,8 @@ TEST(names_that_expand_to_gigabytes)
 	/* The search for a pack prints nothing, and neither do these lifetimes in Rust. */
 	assert_left_mangled(text("_Z1fIiEvDpFv%sE", doubling_types(35)));
 	assert_left_mangled("_RNvMINvC1a1bFGzzzzzzzzzz_EuEu1f");
+	/* A crate with no name. */
+	assert_left_mangled("_RNvNtCs1234_0_M_texrac");
 
 	/* In D, each array type has the one before as both key and value. */
 	char *symbol = "_D1fFHii";
