@@ -30,8 +30,11 @@ binary_id binary_profile_id(const struct binary *binary);
 /* The path under which the target mapped it: for showing and recognising, never for opening. */
 const char *binary_path(const struct binary *binary);
 
-/* libdw's handles on .eh_frame and on .debug_frame, opened on first use; NULL if there is none. */
-Dwarf_CFI *binary_eh_frame(struct binary *binary);
+/*
+ * libdw's handles on .eh_frame, for looking up one address, and on .debug_frame. They are opened on
+ * first use. NULL if there is none, or if it is so corrupt that libdw would exhaust memory.
+ */
+Dwarf_CFI *binary_eh_frame(struct binary *binary, uint64_t file_vaddr);
 Dwarf_CFI *binary_debug_frame(struct binary *binary);
 
 /* The loaded bytes at an address, and how many follow; NULL if the file has none there. */

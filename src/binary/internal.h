@@ -44,7 +44,7 @@ struct binary {
 	struct image *recovered; /* Holds an .eh_frame that had to be searched for. */
 	struct dwarf_view debug_frame;
 	struct range *ranges; /* Those that .eh_frame_hdr does not list. */
-	bool has_go;
+	bool has_debug_frame, has_go;
 	struct go_table go;
 	struct dwarf_lines *lines;
 };

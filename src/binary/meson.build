@@ -1,4 +1,5 @@
 sources += files(
+  'cfi_program.c',
   'cfi_ranges.c',
   'debug_file.c',
   'debuginfod.c',

@@ -148,7 +148,8 @@ void find_rule(struct decoder *decoder, const struct position *position, struct 
 	struct binary *binary = position->code->binary;
 
 	rule_init(&site->rule, RULE_NONE);
-	if (find_cfi_rule(decoder, binary_eh_frame(binary), position, site) ||
+	if (find_cfi_rule(decoder, binary_eh_frame(binary, position_inside(position)), position,
+			  site) ||
 	    find_signal_rule(decoder, position, site) || go_find_rule(decoder, position, site) ||
 	    find_planted_root(position, site))
 		return;

@@ -118,7 +118,7 @@ static void interrogate(const char *path, uint64_t code)
 		binary_object_at(binary, address, &symbol);
 		if (binary_find_symbol(binary, "main", &symbol))
 			assert_string_equal(symbol.name, "main");
-		binary_eh_frame(binary);
+		binary_eh_frame(binary, address);
 		profile_intern_address(&study->profile, binary_profile_id(binary), address);
 	}
 	symbolize_profile(&study->profile, study->binaries, true);
@@ -149,6 +149,39 @@ TEST(damaged_elf_files)
 			assert_int_equal(pwrite(fd, bytes, size, 0), size);
 			interrogate(path, code);
 		}
+	}
+}
+
+/* Whether libdw is given the frame information of a function that holds a directive. */
+static bool trusts_cfi(const char *section, const char *directive, const char *link_options)
+{
+	run_ok("printf '%%s\\n' '.cfi_sections %s' f: .cfi_startproc nop '%s' nop .cfi_endproc |"
+	       "gcc -shared -nostdlib %s -x assembler - -o cfi.so",
+	       section, directive, link_options);
+
+	struct study *study = study_create();
+	struct binary *binary = study_open(study, "cfi.so");
+	bool trusted = binary_eh_frame(binary, symbol_address("cfi.so", "f")) &&
+		       strcmp(section, ".eh_frame") == 0;
+
+	trusted |= binary_debug_frame(binary) != NULL;
+	study_destroy(study);
+	return trusted;
+}
+
+TEST(cfi_that_would_cost_gigabytes_is_refused)
+{
+	const char *places[][2] = { { ".eh_frame", "" },
+				    { ".eh_frame", "-Wl,--no-eh-frame-hdr" },
+				    { ".debug_frame", "" } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		const char *section = places[i][0], *options = places[i][1];
+
+		assert_true(trusts_cfi(section, ".cfi_offset 100, -8", options));
+		assert_false(trusts_cfi(section, ".cfi_offset 100000000, -8", options));
+		assert_false(
+			trusts_cfi(section, ".rept 1000; .cfi_remember_state; .endr", options));
 	}
 }
 
@@ -185,6 +218,7 @@ int main(void)
 		cmocka_unit_test(any_maps_come_out_in_order),
 		cmocka_unit_test(index_agrees_with_a_full_search),
 		cmocka_unit_test(damaged_elf_files),
+		cmocka_unit_test(cfi_that_would_cost_gigabytes_is_refused),
 		cmocka_unit_test(damaged_go_table),
 	};
 

@@ -54,7 +54,8 @@ static int32_t stated_size(const struct code *code, uint64_t address, int32_t *s
 	CLEANUP(rule_deinit) struct rule rule = { 0 };
 	uint64_t row_end;
 
-	if (!cfi_rule(binary_eh_frame(code->binary), code->arch, address, &rule, &row_end) ||
+	if (!cfi_rule(binary_eh_frame(code->binary, address), code->arch, address, &rule,
+		      &row_end) ||
 	    rule.kind != RULE_CFI || rule.cfa_register != code->arch->sp_register)
 		return -1;
 	*slot = return_slot(&rule, code->arch);
@@ -71,8 +72,8 @@ static void check_recovery(struct survey *survey, const struct position *positio
 	struct machine machine;
 	uint64_t row_end;
 
-	if (!cfi_rule(binary_eh_frame(survey->code.binary), arch, position_inside(position), &rule,
-		      &row_end) ||
+	if (!cfi_rule(binary_eh_frame(survey->code.binary, position_inside(position)), arch,
+		      position_inside(position), &rule, &row_end) ||
 	    rule.cfa_register != arch->fp_register)
 		return;
 	if (!decode_from_entry(&survey->decoder, position, start, end, &machine) ||

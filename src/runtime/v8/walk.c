@@ -47,7 +47,7 @@ static bool is_builtin(struct v8 *v8, uint64_t file_vaddr)
 	if (known)
 		return known->value;
 
-	Dwarf_CFI *cfi = binary_eh_frame(v8->binary);
+	Dwarf_CFI *cfi = binary_eh_frame(v8->binary, file_vaddr);
 	AUTO_FREE Dwarf_Frame *rules = NULL;
 	bool lacks_rules = cfi && dwarf_cfi_addrframe(cfi, file_vaddr, &rules) != 0;
 
