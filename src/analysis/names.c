@@ -116,7 +116,7 @@ static char *collapse(const char *name, bool bare)
 			if (!bare)
 				out = stpcpy(out, end == at + 2 ? (*at == '<' ? "<>" : "()")
 								: (*at == '<' ? "<...>" : "(...)"));
-			else if (at[-1] == ':' && out - result >= 2)
+			else if (at[-1] == ':' && out - result >= 2 && !memcmp(out - 2, "::", 2))
 				out -= 2;
 			at = end;
 		} else {

@@ -38,6 +38,9 @@ TEST(names_lose_their_arguments_and_nothing_else)
 		{ "<app::Db<K> as core::ops::Drop>::drop::h0123456789abcdef",
 		  "<app::Db<...> as core::ops::Drop>::drop", "app::Db::drop" },
 		{ "app::call::<fn() -> u8>", "app::call::<...>", "app::call" },
+		/* Only a double colon goes with the arguments. */
+		{ "é:<T>", "é:<...>", "é:" },
+		{ "a :<T>()", "a :<...>()", ":" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
