@@ -17,8 +17,8 @@ enum {
 	IDLE_LOOKS = 256,
 	/* A tripwire costs about as much as this many looks without one. */
 	LOOKS_BEFORE_TRIPWIRE = 16,
-	/* It adds a little to each of the thread's context switches, so a busy thread loses it. */
-	BUSY_LOOKS = 8,
+	/* With one, a thread that keeps moving needs its scheduler times only this often. */
+	LOOKS_BETWEEN_ACCOUNTS = 8,
 	/* A stop wakes a sleeper twice: to stop, and to sleep again. Either may be preempted. */
 	SLICES_OF_A_STOP = 4,
 };
@@ -52,7 +52,9 @@ static bool same_activity(const struct schedstat *a, const struct schedstat *b)
 bool capture_is_still(struct capture_thread *thread)
 {
 	struct schedstat now;
-	bool still = read_activity(thread, &now) && same_activity(&now, &thread->activity);
+	bool still = thread->tripwire.page ? tripwire_is_untouched(&thread->tripwire)
+					   : read_activity(thread, &now) &&
+						     same_activity(&now, &thread->activity);
 
 	task_files_trim(thread, false);
 	return still;
@@ -63,6 +65,7 @@ static void account(struct capture_thread *thread, const struct schedstat *now,
 		    struct sighting *sighting)
 {
 	const struct schedstat *then = &thread->activity;
+	uint64_t now_ns = monotonic_ns();
 
 	/* A wait shows only once it is over, so the thread's usual one stands in for the first. */
 	if (!then->slices && now->slices)
@@ -76,7 +79,12 @@ static void account(struct capture_thread *thread, const struct schedstat *now,
 	}
 	if (now->slices > then->slices)
 		preempted_observe(thread, now->slices - then->slices, now->wait_ns - then->wait_ns);
+	if (switches_too_often(now->slices - then->slices, now_ns - thread->activity_ns)) {
+		thread_remove_tripwire(thread);
+		thread->calm_looks = 0;
+	}
 	thread->activity = *now;
+	thread->activity_ns = now_ns;
 	thread->resting = false;
 }
 
@@ -161,7 +169,7 @@ static void take_snapshot(struct capture_thread *thread, const struct resting_pl
 	thread_begin_snapshot(thread, SNAPSHOT_BLOCKED, thread->capture->top, size, snapshot);
 }
 
-/* For a thread whose activity has just been read, and has changed. */
+/* For a thread that has moved, whose tripwire or else activity has just been read. */
 static enum look look_closer(struct capture_thread *thread, struct sighting *sighting)
 {
 	struct capture *capture = thread->capture;
@@ -183,9 +191,12 @@ static enum look look_closer(struct capture_thread *thread, struct sighting *sig
 
 		size_t size = memory->read(memory, place.sp, capture->top,
 					   thread_stack_size(thread, place.sp));
-		if (!read_activity(thread, &after))
+		if (thread->tripwire.page) {
+			if (!tripwire_holds(&thread->tripwire))
+				continue;
+		} else if (!read_activity(thread, &after)) {
 			return LOOK_GONE;
-		if (!same_activity(&after, &thread->activity)) {
+		} else if (!same_activity(&after, &thread->activity)) {
 			account(thread, &after, sighting);
 			continue;
 		}
@@ -229,6 +240,13 @@ static enum look look_after_stop(struct capture_thread *thread, const struct sch
 		       : look;
 }
 
+/* Stops and the copies of a preempted thread are steered by its activity, so they need it fresh. */
+static bool may_skip_activity(const struct capture_thread *thread)
+{
+	return thread->tripwire.page && thread->moved_looks % LOOKS_BETWEEN_ACCOUNTS &&
+	       !thread->ever_stopped && !thread->stop && !thread->switches.ring;
+}
+
 static enum look look(struct capture_thread *thread, struct sighting *sighting)
 {
 	struct schedstat now;
@@ -242,6 +260,10 @@ static enum look look(struct capture_thread *thread, struct sighting *sighting)
 		return LOOK_UNMOVED;
 	if (preempted_still(thread))
 		return LOOK_STARVED;
+	if (may_skip_activity(thread)) {
+		thread->resting = false;
+		return look_closer(thread, sighting);
+	}
 	if (!read_activity(thread, &now))
 		return errno == EMFILE || errno == ENFILE ? LOOK_PENDING : LOOK_GONE;
 	/* Only an uninterruptible sleep keeps a seized thread from stopping soon. */
@@ -270,15 +292,14 @@ enum look capture_look(struct capture_thread *thread, struct sighting *sighting)
 {
 	sighting->woken_ns = sighting->preempted_ns = 0;
 
+	if (++thread->calm_looks > LOOKS_BEFORE_TRIPWIRE)
+		thread_lay_tripwire(thread);
+
 	enum look result = look(thread, sighting);
 	if (result != LOOK_RUNNING && result != LOOK_PENDING)
 		capture_cancel(thread);
 	thread->unmoved_looks = result == LOOK_UNMOVED ? thread->unmoved_looks + 1 : 0;
 	thread->moved_looks = result == LOOK_UNMOVED ? 0 : thread->moved_looks + 1;
-	if (thread->unmoved_looks >= LOOKS_BEFORE_TRIPWIRE)
-		thread_lay_tripwire(thread);
-	else if (thread->moved_looks == BUSY_LOOKS)
-		thread_remove_tripwire(thread);
 	if (thread->unmoved_looks == IDLE_LOOKS) {
 		request_close_event(thread);
 		preempted_close(thread);

@@ -10,10 +10,8 @@
 /* A copy costs the thread a few microseconds, which is lost in a wait of this length. */
 #define LONG_WAIT_NS (400 * NS_PER_US)
 
-/* A thread that switches more often than this would begin to feel the copies. */
-#define SHORTEST_CYCLE_NS (200 * NS_PER_US)
+/* How long a thread that switched too often is spared them. */
 #define COOLING_OFF_NS NS_PER_S
-enum { FEW_SWITCHES = 4 };
 
 /* A thread that lost its CPU longer ago than this did not lose it to our own round. */
 #define OUR_OWN_DOING_NS (500 * NS_PER_US)
@@ -32,7 +30,7 @@ void preempted_observe(struct capture_thread *thread, uint64_t slices, uint64_t 
 		return;
 
 	uint64_t now_ns = monotonic_ns();
-	if (slices > FEW_SWITCHES && slices * SHORTEST_CYCLE_NS > now_ns - thread->switches_ns) {
+	if (switches_too_often(slices, now_ns - thread->switches_ns)) {
 		preempted_close(thread);
 		now_ns += COOLING_OFF_NS;
 	}

@@ -48,12 +48,14 @@ struct capture_thread {
 	struct stop *stop;		     /* Under way. */
 	int files[TASK_FILE_COUNT];	     /* -1 while closed. */
 	uint32_t unmoved_looks, moved_looks; /* In a row. */
-	bool resting;			     /* The last look found it blocked. */
+	uint32_t calm_looks; /* Since it was last found to switch too often for a tripwire. */
+	bool resting;	     /* The last look found it blocked. */
 	bool state_assumed;
 	bool disturbed; /* We woke it, by a stop, and it should be back at `place` by now. */
 	bool copying;	/* Its timer's copy is awaited. */
 	struct schedstat activity;
 
+	uint64_t activity_ns; /* When that was last taken in. */
 	struct process *process;
 	void *owner;
 	pid_t tid;
@@ -90,6 +92,14 @@ size_t thread_stack_size(const struct capture_thread *thread, uint64_t sp);
 /* Makes the stack in `top` the snapshot that is being walked. */
 void thread_begin_snapshot(struct capture_thread *thread, enum snapshot_source source,
 			   const uint8_t *top, size_t size, struct snapshot *snapshot);
+
+/* Whether a perf event's work at each switch could add up to more than a trifle for a thread. */
+static inline bool switches_too_often(uint64_t slices, uint64_t elapsed_ns)
+{
+	enum { FEW_SWITCHES = 4, SHORTEST_CYCLE_NS = 200 * 1000 };
+
+	return slices > FEW_SWITCHES && slices * SHORTEST_CYCLE_NS > elapsed_ns;
+}
 
 void thread_lay_tripwire(struct capture_thread *thread);
 void thread_remove_tripwire(struct capture_thread *thread);

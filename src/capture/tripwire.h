@@ -20,7 +20,13 @@ struct tripwire {
 bool tripwire_lay(struct tripwire *tripwire, pid_t tid);
 void tripwire_remove(struct tripwire *tripwire);
 
-/* Whether the thread has stayed off the CPUs since the last call. False if there is no tripwire. */
+/* Whether the thread has not been given a CPU since the last `tripwire_holds`. It must be laid. */
+static inline bool tripwire_is_untouched(const struct tripwire *tripwire)
+{
+	return __atomic_load_n(&tripwire->page->lock, __ATOMIC_ACQUIRE) == tripwire->sequence;
+}
+
+/* The same, and starts afresh. False if there is no tripwire. */
 static inline bool tripwire_holds(struct tripwire *tripwire)
 {
 	uint32_t before = tripwire->sequence;
