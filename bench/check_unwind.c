@@ -53,11 +53,11 @@ static void time_walks(struct probe *probe, struct snapshot snapshot, struct bac
 		snapshot.memory->read(snapshot.memory, copy.address, copy.bytes, STACK_COPY_SIZE);
 	snapshot.memory = &copy.memory;
 
-	uint64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t start_ns = thread_cpu_ns();
 
 	for (int i = 0; i < TIMED_WALKS; i++)
 		probe_walk(probe, &snapshot, trace);
-	tally->timed_ns += clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+	tally->timed_ns += thread_cpu_ns() - start_ns;
 	tally->timed_frames += TIMED_WALKS * arrlenu(trace->frames);
 }
 

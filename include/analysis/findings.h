@@ -105,6 +105,5 @@ char *holder_sentence(struct paths *paths, struct sighting holder, size_t column
 /* A new string: the functions that its samples share, as `path_text` gives them. */
 char *ranked_place_where(struct paths *paths, const struct ranked_place *place, size_t columns);
 
-/* A new string: "mutex g_cache, held by pool-1 (23709)", "recvfrom tcp 10.0.0.2:80 (or 7 others)".
- */
+/* A new string: "mutex g_cache, held by pool-1 (237)", "recvfrom tcp 10.0.0.2:80 (or 7 others)". */
 char *ranked_place_sentence(const struct profile *profile, const struct ranked_place *place);

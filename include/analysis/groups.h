@@ -20,5 +20,8 @@ struct thread_group {
 struct thread_group *thread_groups_create(struct paths *paths, enum report_group grouping);
 void thread_groups_destroy(struct thread_group *groups);
 
+/* A new stb_ds vector of the threads that have samples, in the order of `threads_sort`. */
+thread_id *threads_sampled(const struct profile *profile);
+
 /* Sorts an stb_ds vector by PID, name and thread id. */
 void threads_sort(const struct profile *profile, thread_id *threads);

@@ -42,8 +42,22 @@ char *threads_text(const struct profile *profile, const thread_id *threads);
 /* "300 ms", "1.5 s", "2 h 5 min". */
 char *duration_text(uint64_t ns);
 
+enum date_style {
+	DATE_PLAIN,   /* "2027-01-02 09:26:47 UTC" */
+	DATE_ISO,     /* "2027-01-02T09:26:47Z" */
+	DATE_COMPACT, /* "20270102T092647Z" */
+};
+
+char *date_text(uint64_t unix_ns, enum date_style style);
+
 /* The UTC time of day of a moment in the profile: "09:26:47.54". */
 char *moment_text(const struct profile_header *header, uint64_t ns);
+
+/* The ending of a noun that follows `count`: nothing after 1. */
+static inline const char *plural(uint64_t count, const char *ending)
+{
+	return count == 1 ? "" : ending;
+}
 
 /* Frees an stb_ds vector of strings. */
 void texts_destroy(char **texts);

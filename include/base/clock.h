@@ -21,6 +21,12 @@ static inline uint64_t monotonic_ns(void)
 	return clock_read_ns(CLOCK_MONOTONIC);
 }
 
+/* The calling thread's time on a CPU. */
+static inline uint64_t thread_cpu_ns(void)
+{
+	return clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
 static inline struct timespec timespec_from_ns(uint64_t ns)
 {
 	return (struct timespec){ (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) };

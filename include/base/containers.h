@@ -24,6 +24,31 @@
 			qsort(array, arrlenu(array), sizeof((array)[0]), compare); \
 	} while (0)
 
+/* The same, for a comparison function that takes `context` as a third argument. */
+#define array_sort_with(array, compare, context)                                    \
+	do {                                                                        \
+		if (arrlenu(array) > 1)                                             \
+			qsort_r(array, arrlenu(array), sizeof((array)[0]), compare, \
+				(void *)(context));                                 \
+	} while (0)
+
+/*
+ * Binary search: the first `index` below `count` at which `condition` holds, or else `count`. It
+ * must hold at every later index too.
+ */
+#define FIRST_INDEX(index, count, condition)                      \
+	({                                                        \
+		size_t low_ = 0, high_ = (count);                 \
+		while (low_ < high_) {                            \
+			size_t index = low_ + (high_ - low_) / 2; \
+			if (condition)                            \
+				high_ = (index);                  \
+			else                                      \
+				low_ = (index) + 1;               \
+		}                                                 \
+		low_;                                             \
+	})
+
 /* Empties a vector and keeps its storage. */
 #define array_clear(array)                               \
 	do {                                             \

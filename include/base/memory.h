@@ -24,3 +24,11 @@ static inline bool memory_read_uint(struct memory *memory, uint64_t address, siz
 	*value = 0;
 	return memory_read(memory, address, value, size);
 }
+
+/* The same, as 0 on failure: pointers can then be followed first, and their end checked. */
+static inline uint64_t memory_uint(struct memory *memory, uint64_t address, size_t size)
+{
+	uint64_t value;
+
+	return memory_read_uint(memory, address, size, &value) ? value : 0;
+}

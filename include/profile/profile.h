@@ -258,8 +258,8 @@ string_id profile_intern_thread_name(struct profile *profile, const char *name);
 /* Appends samples to a thread, extending its last span if that is at the same place. */
 void profile_add_span(struct profile *profile, thread_id thread, struct span span);
 
-/* Replaces the vector `*lines` with a named stack's functions, root first. */
-void profile_stack_lines(const struct profile *profile, stack_id stack, struct frame_line **lines);
+/* How many samples a thread has, over all its spans. */
+uint64_t thread_samples(const struct profile_thread *thread);
 
 /* A new string with `*` for each number in a thread's name, which makes it its pool's name. */
 char *pool_name(const char *name);
@@ -284,6 +284,12 @@ static inline bool state_is_busy(uint32_t state)
 static inline const struct wait *profile_wait(const struct profile *profile, wait_id id)
 {
 	return &profile->waits[id].key;
+}
+
+/* The mean time between the rounds that were taken; 0 if there were none. */
+static inline uint64_t mean_round_ns(const struct profile_header *header)
+{
+	return header->rounds ? header->duration_ns / header->rounds : 0;
 }
 
 /* The header that a thread's times and counts go with. */

@@ -10,8 +10,7 @@ struct diff_node {
 	uint32_t depth;		  /* 0 at the root, which stands for everything. */
 	double total[DIFF_SIDES]; /* Here and below. */
 	double self[DIFF_SIDES];  /* Here alone. */
-	/* Growth and shrinkage here and below, added up: a thread that only moved leaves `total`
-	 * alone. */
+	/* Growth plus shrinkage, here and below: a thread that only moved leaves `total` alone. */
 	double churn;
 	bool has_later_sibling;
 };

@@ -1,5 +1,4 @@
-/* Files and folders of /proc by a formatted path, which starts at `dir_fd` unless it is absolute.
- */
+/* Files and folders of /proc by a formatted path: from `dir_fd`, unless it is absolute. */
 #pragma once
 
 #include "target/proc_text.h"
@@ -10,6 +9,9 @@ char *proc_read(int dir_fd, const char *format, ...) __attribute__((format(print
 /* The numbers that name a folder's entries, at most `limit`, as a new stb_ds vector. */
 int *proc_list(int dir_fd, size_t limit, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
+
+/* The numbers in a file such as `children`, as a new stb_ds vector. */
+int *proc_numbers(int dir_fd, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* A link's text, cut to fit. This never touches the filesystem that the link leads to. */
 bool proc_link(int dir_fd, char *link, size_t size, const char *format, ...)

@@ -19,5 +19,6 @@ pid_t descriptor_tid(struct memory *memory, const struct arch *arch, uint64_t de
 /* Whether an address is that of the id inside one of glibc's descriptors. */
 bool is_glibc_tid_field(struct memory *memory, const struct arch *arch, uint64_t address);
 
-/* How far into one of musl's descriptors the id lies. */
+/* How far into a descriptor the id lies. */
+unsigned glibc_tid_offset(const struct arch *arch);
 unsigned musl_tid_offset(const struct arch *arch);

@@ -1,7 +1,7 @@
 #include "analysis/groups.h"
 
 #include "analysis/tree.h"
-#include "sort.h"
+#include "base/containers.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -28,6 +28,17 @@ static int by_thread(const void *a, const void *b, void *context)
 void threads_sort(const struct profile *profile, thread_id *threads)
 {
 	array_sort_with(threads, by_thread, profile);
+}
+
+thread_id *threads_sampled(const struct profile *profile)
+{
+	thread_id *threads = NULL;
+
+	for (thread_id thread = 0; thread < arrlenu(profile->threads); thread++)
+		if (arrlen(profile->threads[thread].spans))
+			arrput(threads, thread);
+	threads_sort(profile, threads);
+	return threads;
 }
 
 static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
@@ -110,14 +121,9 @@ static int by_group(const void *a, const void *b, void *profile)
 struct thread_group *thread_groups_create(struct paths *paths, enum report_group grouping)
 {
 	const struct profile *profile = paths->profile;
-	AUTO_ARRAY thread_id *threads = NULL;
+	AUTO_ARRAY thread_id *threads = threads_sampled(profile);
 	struct thread_group *groups = NULL;
 	struct group_index *index = NULL;
-
-	for (thread_id thread = 0; thread < arrlenu(profile->threads); thread++)
-		if (arrlen(profile->threads[thread].spans))
-			arrput(threads, thread);
-	threads_sort(profile, threads);
 
 	sh_new_arena(index);
 	array_for_each(thread, threads) {

@@ -7,11 +7,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const char *plural(uint64_t count, const char *ending)
-{
-	return count == 1 ? "" : ending;
-}
-
 /* The processes that have samples, in order. */
 static process_id *sampled_processes(const struct profile *profile)
 {
@@ -52,16 +47,6 @@ char *profile_title(const struct profile *profile)
 		return xasprintf("%s, and %s%zu more process%s", text, bound, others,
 				 plural(others, "es"));
 	return TAKE(text);
-}
-
-static char *date_fact(uint64_t unix_ns)
-{
-	time_t seconds = (time_t)(unix_ns / NS_PER_S);
-	struct tm date;
-	char text[64];
-
-	strftime(text, sizeof(text), "%F %T UTC", gmtime_r(&seconds, &date));
-	return xstrdup(text);
 }
 
 static char *rate_fact(const struct profile_header *header)
@@ -129,7 +114,7 @@ char **profile_facts(const struct profile *profile)
 	char **facts = NULL;
 
 	if (header->start_unix_ns)
-		arrput(facts, date_fact(header->start_unix_ns));
+		arrput(facts, date_text(header->start_unix_ns, DATE_PLAIN));
 	if (!header->is_imported)
 		arrput(facts, header->is_dump ? xstrdup("one dump") : rate_fact(header));
 	arrput(facts, threads_fact(profile));

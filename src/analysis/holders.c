@@ -94,7 +94,7 @@ struct sighting holder_meanwhile(struct inquiry *inquiry, thread_id waiter, wait
 	}
 	for (size_t i = arrlenu(waits); i-- && arrlenu(waits) - i <= HOLDER_SPANS;)
 		if (waits[i].place.wait == wait)
-			add_overlaps(&visits, held, &end, &waits[i], round_ns(header));
+			add_overlaps(&visits, held, &end, &waits[i], mean_round_ns(header));
 	if (hmlen(visits))
 		holder.place = visits_typical(inquiry->paths, visits);
 	else

@@ -1,6 +1,7 @@
 #include "idle.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 #include "plumbing.h"
 
 #include <string.h>
@@ -26,7 +27,7 @@ static bool polls_one_peer(const struct profile *profile, const struct wait *wai
 
 	return !strstr(profile_string(profile, wait->syscall), "epoll") && !strstr(object, ", ") &&
 	       !strstr(object, "listen") &&
-	       (!strncmp(object, "tcp", 3) || !strncmp(object, "unix", 4));
+	       (starts_with(object, "tcp") || starts_with(object, "unix"));
 }
 
 enum rest place_rest(struct paths *paths, struct place place)

@@ -37,8 +37,7 @@ void index_tasks(struct inquiry *inquiry);
 void find_lasting_waits(struct inquiry *inquiry);
 void find_stalls(struct inquiry *inquiry);
 
-/* In place of `find_stalls`: a finding for each single stall that lasted until `since_ns` or later.
- */
+/* In place of `find_stalls`: a finding for each stall that lasted until `since_ns` or later. */
 void find_recent_stalls(struct inquiry *inquiry, uint64_t since_ns);
 
 struct ranked_place *rank_places(struct inquiry *inquiry);

@@ -5,16 +5,12 @@
 #include "analysis/words.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 #include <libiberty/safe-ctype.h>
 #include <string.h>
 
 static const char anonymous_namespace[] = "(anonymous namespace)::";
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
 
 /* What follows the bracket that closes the one at `open`; NULL if none does. */
 static const char *skip_brackets(const char *open)

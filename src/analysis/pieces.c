@@ -11,7 +11,7 @@
 #include "pieces.h"
 
 #include "base/clock.h"
-#include "sort.h"
+#include "median.h"
 
 #include <math.h>
 
@@ -128,7 +128,7 @@ static void piece_extend(struct piece *piece, const struct span *spans, size_t e
 static struct piece *divide(struct paths *paths, thread_id thread, const struct home *home)
 {
 	const struct span *spans = paths->profile->threads[thread].spans;
-	uint64_t interval_ns = round_ns(profile_header_of(paths->profile, thread)), last_ns;
+	uint64_t interval_ns = mean_round_ns(profile_header_of(paths->profile, thread)), last_ns;
 	struct divider divider = { paths, home, NULL };
 	struct piece *pieces = NULL;
 	path_id current = BRANCH_NONE;
@@ -189,7 +189,7 @@ static void survey(struct judge *judge, struct piece *pieces)
 
 	for (size_t i = 1; i < arrlenu(pieces); i++)
 		if (pieces[i].start_ns < pieces[i - 1].start_ns + pieces[i - 1].length_ns +
-						 CROWDED_ROUNDS * round_ns(judge->header))
+						 CROWDED_ROUNDS * mean_round_ns(judge->header))
 			pieces[i - 1].is_crowded = pieces[i].is_crowded = true;
 	arrput(crowded, 0); /* So that a stall and the backlog after it do not set the median. */
 	array_for_each(piece, pieces) {
@@ -341,7 +341,7 @@ static void add_long_sleeps(const struct judge *judge, const struct piece *whole
 
 		end = cluster_end(spans, first, &last_ns);
 		piece_extend(&part, spans, end);
-		part.length_ns = last_ns - part.start_ns + round_ns(judge->header);
+		part.length_ns = last_ns - part.start_ns + mean_round_ns(judge->header);
 		part.is_stall = is_asleep(&part) && is_stall(judge, &part);
 		if (part.is_stall)
 			arrput(*out, part);

@@ -6,13 +6,14 @@
 
 #include "analysis/words.h"
 #include "base/alloc.h"
+#include "base/text.h"
 
 #include <string.h>
 
 static bool starts_with_any(const char *text, const char *const *prefixes)
 {
 	for (; *prefixes; prefixes++)
-		if (**prefixes == *text && !strncmp(text, *prefixes, strlen(*prefixes)))
+		if (**prefixes == *text && starts_with(text, *prefixes))
 			return true;
 	return false;
 }

@@ -44,8 +44,8 @@ static char *lock_sentence(const struct profile *profile, const struct finding *
 	AUTO_FREE char *wait = wait_text(profile, finding->threads->place.wait);
 	ptrdiff_t count = 1 + arrlen(finding->behind);
 
-	return xasprintf("%td thread%s stuck%s behind %s", count, count == 1 ? "" : "s", lasting,
-			 wait);
+	return xasprintf("%td thread%s stuck%s behind %s", count, plural((size_t)count, "s"),
+			 lasting, wait);
 }
 
 /* "once, for 300 ms", "3 times, for 300 ms each, every 1.5 s". */
@@ -219,7 +219,7 @@ char *ranked_place_sentence(const struct profile *profile, const struct ranked_p
 	const char *noun = wait->owner >= OWNER_THREAD && wait->kind != WAIT_JOIN ? " lock" : "";
 	AUTO_FREE char *more =
 		place->objects > 1   ? xasprintf(" (or %u other%s%s)", place->objects - 1, noun,
-						 place->objects > 2 ? "s" : "")
+						 plural(place->objects - 1, "s"))
 		: place->holders > 1 ? xasprintf(" and %u more in turn", place->holders - 1)
 				     : xstrdup("");
 	return busy < MIN_PERCENT ? concat(text, more, NULL)

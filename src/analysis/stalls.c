@@ -1,8 +1,8 @@
 /* Gathers the stalls of all threads into one finding for each place. */
 #include "inquiry.h"
 
+#include "median.h"
 #include "pieces.h"
-#include "sort.h"
 
 struct stall {
 	thread_id thread;

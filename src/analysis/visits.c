@@ -90,13 +90,8 @@ size_t cluster_end(const struct span *spans, size_t first, uint64_t *last_ns)
 	return end;
 }
 
-uint64_t round_ns(const struct profile_header *header)
-{
-	return header->rounds ? header->duration_ns / header->rounds : 0;
-}
-
 bool lasts_to_end(const struct profile_header *header, uint64_t last_ns)
 {
 	/* The last round comes up to two intervals before the end, and may be late. */
-	return last_ns + 3 * round_ns(header) + 50 * NS_PER_MS >= header->duration_ns;
+	return last_ns + 3 * mean_round_ns(header) + 50 * NS_PER_MS >= header->duration_ns;
 }

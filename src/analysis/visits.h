@@ -27,8 +27,5 @@ struct place visits_typical(struct paths *paths, const struct visit *visits);
  */
 size_t cluster_end(const struct span *spans, size_t first, uint64_t *last_ns);
 
-/* The mean time between the rounds that were taken. */
-uint64_t round_ns(const struct profile_header *header);
-
 /* Whether a thread whose last sample was at `last_ns` was still there when sampling ended. */
 bool lasts_to_end(const struct profile_header *header, uint64_t last_ns);

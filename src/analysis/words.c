@@ -2,21 +2,17 @@
 
 #include "base/clock.h"
 #include "base/containers.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-static bool continues_character(char byte)
-{
-	return (byte & 0xc0) == 0x80;
-}
 
 size_t text_columns(const char *text)
 {
 	size_t columns = 0;
 
 	for (; *text; text++)
-		columns += !continues_character(*text);
+		columns += !utf8_continues(*text);
 	return columns;
 }
 
@@ -24,7 +20,7 @@ size_t text_prefix_size(const char *text, size_t columns)
 {
 	size_t size = 0;
 
-	while (text[size] && (continues_character(text[size]) || columns--))
+	while (text[size] && (utf8_continues(text[size]) || columns--))
 		size++;
 	return size;
 }
@@ -104,8 +100,7 @@ char *path_text_within(const struct paths *paths, path_id path, uint32_t frames,
 	path = paths->entries[path].site;
 
 	path_id own = paths->entries[path].own;
-	/* Beside names, an offset is not worth its room. In a stripped binary it is all there is.
-	 */
+	/* Beside names, an offset is not worth its room. Without any, it is all there is. */
 	bool hide_offsets = has_named_code(paths, own);
 	char *text = brief_name(paths, path);
 	for (path_id at = path_caller(paths, path); at && --frames; at = path_caller(paths, at)) {
@@ -119,7 +114,7 @@ char *path_text_within(const struct paths *paths, path_id path, uint32_t frames,
 		bool hidden = hide_offsets && at != own && path_label(paths, at)->anonymous;
 		AUTO_FREE char *name = hidden ? xstrdup("?") : brief_name(paths, at);
 		/* An overload that calls another reads like recursion. */
-		if (!strncmp(text, name, strlen(name)) && text[strlen(name)] == ' ')
+		if (starts_with(text, name) && text[strlen(name)] == ' ')
 			continue;
 		if (text_columns(name) + strlen(joint) + text_columns(text) > columns) {
 			/* The program's own function says more than the call that it makes. */
@@ -130,7 +125,7 @@ char *path_text_within(const struct paths *paths, path_id path, uint32_t frames,
 		path = at;
 	}
 
-	if (!strncmp(text, "? > ", 4))
+	if (starts_with(text, "? > "))
 		text = reconcat(text, text + 4, NULL);
 
 	size_t excess = text_columns(text) > columns ? text_columns(text) - columns : 0;
@@ -274,6 +269,20 @@ char *duration_text(uint64_t ns)
 	if (seconds < 3600)
 		return xasprintf("%" PRIu64 " min %" PRIu64 " s", seconds / 60, seconds % 60);
 	return xasprintf("%" PRIu64 " h %" PRIu64 " min", seconds / 3600, seconds / 60 % 60);
+}
+
+char *date_text(uint64_t unix_ns, enum date_style style)
+{
+	time_t seconds = (time_t)(unix_ns / NS_PER_S);
+	struct tm date;
+	char text[64];
+
+	strftime(text, sizeof(text),
+		 style == DATE_PLAIN ? "%F %T UTC"
+		 : style == DATE_ISO ? "%FT%TZ"
+				     : "%Y%m%dT%H%M%SZ",
+		 gmtime_r(&seconds, &date));
+	return xstrdup(text);
 }
 
 char *moment_text(const struct profile_header *header, uint64_t ns)

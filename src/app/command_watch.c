@@ -73,12 +73,12 @@ static void announce(struct watch *watch, const struct finding *list)
 static bool look(struct watch *watch)
 {
 	struct profile *profile = session_profile(watch->session);
-	uint64_t cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t cpu_ns = thread_cpu_ns();
 
 	/* A stall that the last look saw unfinished may have had its last sample just before it. */
 	struct finding *list =
 		finding_list_recent(&watch->paths, &watch->report.filter, watch->looked_ns[1]);
-	uint64_t cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+	uint64_t cost_ns = thread_cpu_ns() - cpu_ns;
 	uint64_t gap_ns = MAX(watch->options->stall_ns / 2, LOOK_COST_FACTOR * cost_ns);
 
 	announce(watch, list);

@@ -13,8 +13,7 @@ bool outputs_check_format(const struct options *options, struct error *error);
 struct outputs *outputs_open(const struct options *options, struct error *error);
 void outputs_close(struct outputs *outputs);
 
-/* Fails if writing would replace one of the command's files with less than `profile` took from it.
- */
+/* Fails if writing would replace a file of the command's with less than `profile` took from it. */
 bool outputs_spare_inputs(const struct outputs *outputs, const struct profile *profile,
 			  struct error *error);
 

@@ -68,3 +68,15 @@ char *text_escape(const char *bytes, size_t size)
 	*out = '\0';
 	return text;
 }
+
+/* A static program has no iconv, and c32rtomb follows the locale. */
+char *utf8_put(char *out, uint32_t code)
+{
+	static const uint8_t lead[] = { 0x00, 0xc0, 0xe0, 0xf0 };
+	int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+	*out++ = (char)(lead[following] | code >> (6 * following));
+	while (following--)
+		*out++ = (char)(0x80 | (code >> (6 * following) & 0x3f));
+	return out;
+}

@@ -48,8 +48,10 @@ static const char *operands_of(uint8_t opcode)
 /* False for a register that no CPU has. */
 static bool skip_operand(struct bytes *program, char operand, size_t address_size)
 {
-	uint64_t number = strchr("rnb", operand) ? bytes_take_leb128(program) : 0;
+	uint64_t number = 0;
 
+	if (strchr("rnb", operand))
+		bytes_take_varint(program, &number);
 	if (operand == 'r')
 		return number < MAX_REGISTERS;
 	if (operand == 'b')

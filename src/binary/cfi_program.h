@@ -5,6 +5,6 @@
  */
 #pragma once
 
-#include "bytes.h"
+#include "base/bytes.h"
 
 bool cfi_program_is_tame(struct bytes program, size_t address_size);

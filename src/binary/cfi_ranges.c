@@ -96,9 +96,10 @@ static bool entry_is_tame(struct cfi_section *section, const Dwarf_CFI_Entry *en
 	size_t size = encoded_size(section->image, address_encoding(section->image, cie));
 	struct bytes program =
 		bytes_from(bytes_between(entry->fde.start, entry->fde.end), 2 * size);
-	uint64_t augmentation = *cie->augmentation == 'z' ? bytes_take_leb128(&program)
-							  : cie->fde_augmentation_data_size;
+	uint64_t augmentation = cie->fde_augmentation_data_size;
 
+	if (*cie->augmentation == 'z')
+		bytes_take_varint(&program, &augmentation);
 	return size && cfi_program_is_tame(bytes_from(program, augmentation), size) &&
 	       cfi_program_is_tame(
 		       bytes_between(cie->initial_instructions, cie->initial_instructions_end),

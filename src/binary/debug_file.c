@@ -1,6 +1,7 @@
 #include "debug_file.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 #include "dwarf_view.h"
 #include "notes.h"
 
@@ -93,7 +94,7 @@ static void add_standard_paths(char ***paths, const struct debug_query *query, c
 		return;
 	arrput(*paths, xasprintf("%s/%s%s", top, directory, query->link));
 	/* Packages still install to /lib and /bin where those have become links into /usr. */
-	if (strncmp(directory, "/usr/", strlen("/usr/")) == 0)
+	if (starts_with(directory, "/usr/"))
 		arrput(*paths, xasprintf("%s%s%s", top, directory + strlen("/usr"), query->link));
 }
 

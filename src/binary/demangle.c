@@ -6,6 +6,7 @@
 #include "binary/demangle.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -124,7 +125,7 @@ static size_t count_references(const char *name, char letter, const char *digits
 	size_t count = 0;
 
 	for (; (name = strchr(name, letter)); name++)
-		count += strncmp(name + 1 + strspn(name + 1, digits), end, strlen(end)) == 0;
+		count += starts_with(name + 1 + strspn(name + 1, digits), end);
 	return count;
 }
 
@@ -172,8 +173,7 @@ static void cut_clone_marks(char *name)
 char *demangle(const char *symbol)
 {
 	/* glibc calls its own functions by these names, which is all that DWARF knows of them. */
-	if (strncmp(symbol, "__GI_", strlen("__GI_")) == 0)
-		symbol += strlen("__GI_");
+	symbol = without_prefix(symbol, "__GI_");
 
 	AUTO_FREE char *name = xstrndup(symbol, strcspn(symbol, "@") ?: strlen(symbol));
 	char *demangled = NULL;

@@ -1,6 +1,7 @@
 #include "dwarf_view.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 
 #include <endian.h>
 #include <zlib.h>
@@ -24,11 +25,7 @@ struct compressed {
 /* What follows ".debug_" or ".zdebug_" in a section's name; or NULL. */
 static const char *dwarf_name(const struct section *section)
 {
-	if (strncmp(section->name, ".debug_", strlen(".debug_")) == 0)
-		return section->name + strlen(".debug_");
-	if (strncmp(section->name, ".zdebug_", strlen(".zdebug_")) == 0)
-		return section->name + strlen(".zdebug_");
-	return NULL;
+	return after_prefix(section->name, ".debug_") ?: after_prefix(section->name, ".zdebug_");
 }
 
 const struct section *dwarf_section(const struct image *image, const char *name)

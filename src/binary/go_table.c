@@ -53,14 +53,13 @@ static int32_t value_at(const struct go_table *table, const struct function *fun
 {
 	struct bytes pairs = bytes_from(table->values, offset);
 	uint32_t value = UINT32_MAX;
+	uint64_t end = function->entry, change, length;
 
-	for (uint64_t end = function->entry; offset && pairs.size;) {
-		uint32_t change = (uint32_t)bytes_take_leb128(&pairs);
-		uint64_t length = bytes_take_leb128(&pairs) * table->instruction_size;
-
+	while (offset && bytes_take_varint(&pairs, &change) && bytes_take_varint(&pairs, &length)) {
+		length *= table->instruction_size;
 		if (!change && (end != function->entry || !length))
 			break;
-		value += change & 1 ? ~(change >> 1) : change >> 1;
+		value += (uint32_t)zigzag_decode(change);
 		end += length;
 		if (file_vaddr < end)
 			return (int32_t)value;
@@ -77,23 +76,15 @@ static int32_t field_value_at(const struct go_table *table, const struct functio
 static bool find_function(const struct go_table *table, uint64_t file_vaddr,
 			  struct function *function)
 {
-	uint64_t low = 0, high = table->function_count;
-	size_t size = entry_size(table);
+	size_t size = entry_size(table), count = table->function_count;
 
-	if (file_vaddr < entry_of(table, low) || file_vaddr >= entry_of(table, high))
+	if (file_vaddr < entry_of(table, 0) || file_vaddr >= entry_of(table, count))
 		return false;
-	while (high - low > 1) {
-		uint64_t middle = (low + high) / 2;
 
-		if (entry_of(table, middle) <= file_vaddr)
-			low = middle;
-		else
-			high = middle;
-	}
-
-	uint64_t record = bytes_uint(table->functions, (2 * low + 1) * size, size);
-	function->entry = entry_of(table, low);
-	function->end = entry_of(table, high);
+	size_t index = FIRST_INDEX(i, count, entry_of(table, i + 1) > file_vaddr);
+	uint64_t record = bytes_uint(table->functions, (2 * index + 1) * size, size);
+	function->entry = entry_of(table, index);
+	function->end = entry_of(table, index + 1);
 	function->fields = bytes_from(bytes_from(table->functions, record), size);
 	function->tail = bytes_from(function->fields,
 				    table->format == GO_1_20 ? FIELD_TAIL_1_20 : FIELD_TAIL_1_16);

@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "binary/layout.h"
-#include "bytes.h"
+#include "elf_field.h"
 
 #include <gelf.h>
 

@@ -5,6 +5,7 @@
 #include "binary/layout.h"
 
 #include "base/containers.h"
+#include "elf_field.h"
 #include "notes.h"
 
 #include <elf.h>

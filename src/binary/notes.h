@@ -1,8 +1,8 @@
 /* ELF notes. */
 #pragma once
 
+#include "base/bytes.h"
 #include "binary/layout.h"
-#include "bytes.h"
 
 /*
  * Fills in the build ID and `is_go` from a segment or section of notes. Returns the offset at

@@ -1,5 +1,6 @@
 /* Naming the stubs through which a binary calls other libraries. */
 #include "base/containers.h"
+#include "base/text.h"
 #include "internal.h"
 #include "relocations.h"
 
@@ -38,7 +39,7 @@ const char *binary_plt_target(struct binary *binary, uint64_t file_vaddr)
 	array_for_each(section, image->sections) {
 		uint64_t offset = file_vaddr - section->header.sh_addr;
 
-		if (offset >= section->bytes.size || strncmp(section->name, ".plt", 4) != 0)
+		if (offset >= section->bytes.size || !starts_with(section->name, ".plt"))
 			continue;
 
 		/* Short stubs need not say so, but then each starts with its jump. */

@@ -16,15 +16,7 @@ void ranges_sort(struct range *ranges)
 
 const struct range *ranges_find(const struct range *ranges, uint64_t address)
 {
-	size_t low = 0, high = arrlenu(ranges);
+	size_t next = FIRST_INDEX(i, arrlenu(ranges), ranges[i].start > address);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (ranges[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && address < ranges[low - 1].end ? &ranges[low - 1] : NULL;
+	return next && address < ranges[next - 1].end ? &ranges[next - 1] : NULL;
 }

@@ -1,6 +1,7 @@
 #include "binary/root.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,10 +33,9 @@ void root_close(struct root *root)
 
 const char *root_inner_path(const struct root *root, const char *path)
 {
-	size_t length = strlen(root->prefix);
+	const char *rest = after_prefix(path, root->prefix);
 
-	return strncmp(path, root->prefix, length) == 0 && path[length] == '/' ? path + length
-									       : path;
+	return rest && *rest == '/' ? rest : path;
 }
 
 /* Going through the O_PATH descriptor leaves no moment in which the file could be swapped. */

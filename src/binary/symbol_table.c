@@ -7,6 +7,8 @@
 #include "symbol_table.h"
 
 #include "base/containers.h"
+#include "base/hash.h"
+#include "base/text.h"
 
 enum {
 	/* Chromium's debug file has about two million. */
@@ -149,7 +151,7 @@ static unsigned cell_bits(unsigned level)
 
 static uint32_t *cell_head(const struct symbol_table *table, unsigned level, uint64_t cell)
 {
-	uint64_t hash = (cell * LEVEL_COUNT + level) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+	uint64_t hash = hash_spread(cell * LEVEL_COUNT + level) >> 32;
 
 	return &table->heads[hash * table->head_count >> 32];
 }
@@ -178,7 +180,7 @@ static void build_index(struct symbol_table *table)
 /* The underscore of a mangled name says nothing about it. */
 static size_t leading_underscores(const char *name)
 {
-	return strncmp(name, "_Z", 2) == 0 ? 0 : strspn(name, "_");
+	return starts_with(name, "_Z") ? 0 : strspn(name, "_");
 }
 
 /* Negative if `a` is the better name for an address that both cover. */

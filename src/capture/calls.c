@@ -1,6 +1,7 @@
 #include "calls.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 #include "target/proc_files.h"
 
 #include <fcntl.h>
@@ -120,11 +121,6 @@ bool call_is_restart(const struct arch *arch, const struct syscall *call)
 }
 
 enum descriptor { FD_UNKNOWN, FD_FILE, FD_DEVICE, FD_PIPE, FD_SOCKET, FD_EVENT };
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
 
 /* By the link's text: stat would reach into a filesystem that may be hung. */
 static enum descriptor classify_descriptor(const struct target *target, int fd)

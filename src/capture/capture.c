@@ -20,8 +20,7 @@ enum {
 	TRIPWIRE_TIME_SHARE = 4,
 	/* Where a stack of unknown size is likely to end. */
 	FIRST_STACK_SIZE = 4096,
-	/* A running thread's first far walks are thrown away, to find the words that are restless.
-	 */
+	/* A running thread's first far walks are thrown away, to find the restless words. */
 	TRIAL_WALKS = 10,
 };
 

@@ -194,19 +194,13 @@ void profile_add_span(struct profile *profile, thread_id thread, struct span spa
 	profile->span_count++;
 }
 
-void profile_stack_lines(const struct profile *profile, stack_id stack, struct frame_line **lines)
+uint64_t thread_samples(const struct profile_thread *thread)
 {
-	size_t count = 0;
+	uint64_t samples = 0;
 
-	for (stack_id at = stack; at; at = profile->stacks[at].key.caller)
-		count += profile->frames[profile->stacks[at].key.frame].line_count;
-	arrsetlen(*lines, count);
-	for (stack_id at = stack; at; at = profile->stacks[at].key.caller) {
-		const struct frame *frame = &profile->frames[profile->stacks[at].key.frame];
-
-		for (uint32_t i = frame->line_count; i--;)
-			(*lines)[--count] = profile->lines[frame->first_line + i];
-	}
+	array_for_each(span, thread->spans)
+		samples += span->samples;
+	return samples;
 }
 
 char *pool_name(const char *name)

@@ -76,11 +76,9 @@ static void fold_shortest(struct profile *profile)
 	AUTO_ARRAY struct ended *ended = NULL;
 	struct pool *pools = NULL;
 
-	array_for_each(thread, profile->upkeep.ended_threads) {
-		arrput(ended, ((struct ended){ *thread, 0 }));
-		array_for_each(span, profile->threads[*thread].spans)
-			arrlast(ended).samples += span->samples;
-	}
+	array_for_each(thread, profile->upkeep.ended_threads)
+		arrput(ended,
+		       ((struct ended){ *thread, thread_samples(&profile->threads[*thread]) }));
 	array_sort(ended, by_falling_samples);
 
 	sh_new_arena(pools);

@@ -12,9 +12,7 @@ char *group_name(const struct profile *profile, thread_id thread, enum report_gr
 
 uint64_t sample_length_ns(const struct profile_header *header)
 {
-	if (header->is_dump || !header->rounds)
-		return 0;
-	return header->duration_ns / header->rounds;
+	return header->is_dump ? 0 : mean_round_ns(header);
 }
 
 const char *state_word(uint64_t state)

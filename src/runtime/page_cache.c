@@ -1,6 +1,7 @@
 #include "page_cache.h"
 
 #include "base/alloc.h"
+#include "base/hash.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -32,7 +33,7 @@ struct page_cache {
 
 static struct slot *find_slot(struct page_cache *cache, uint64_t address)
 {
-	size_t index = (address / PAGE_BYTES * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - SLOT_BITS);
+	size_t index = hash_spread(address / PAGE_BYTES) >> (64 - SLOT_BITS);
 
 	while (cache->slots[index].epoch == cache->epoch && cache->slots[index].address != address)
 		index = (index + 1) % SLOT_COUNT;

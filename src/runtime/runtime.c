@@ -1,6 +1,7 @@
 #include "runtime/runtime.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 #include "jit/jit.h"
 #include "kinds.h"
 
@@ -38,7 +39,7 @@ static uint64_t *find_candidates(const struct target *target)
 
 		const char *name = lbasename(mappings[i].path);
 		for (const struct runtime_kind *const *kind = runtime_kinds; *kind; kind++)
-			if (!strncmp(name, (*kind)->library, strlen((*kind)->library)))
+			if (starts_with(name, (*kind)->library))
 				arrput(addresses, mappings[i].start);
 	}
 	return addresses;

@@ -49,8 +49,7 @@ void ledger_owe_as_running(struct ledger *ledger);
 void ledger_credit(struct ledger *ledger, const struct ledger_clock *clock, uint64_t woken_ns,
 		   uint64_t preempted_ns);
 
-/* Settles every debt. Running samples take the stack from `place`, and its state only if runnable.
- */
+/* Settles every debt. Running samples take the stack of `place`, and its state only if runnable. */
 void ledger_pay(struct ledger *ledger, const struct ledger_clock *clock, struct place place);
 
 /* Later samples of the same stay have another wait. */

@@ -1,6 +1,7 @@
 /* The program that a live process runs: its memory, its CPU, and noticing an exec. */
 #include "target/process.h"
 
+#include "base/bytes.h"
 #include "base/containers.h"
 #include "base/file.h"
 #include "refusal.h"
@@ -71,13 +72,11 @@ static bool read_auxv(struct process *process)
 {
 	size_t word = process->target.arch->word_size, size = 0;
 	AUTO_FREE char *auxv = file_read_at(process->target.proc_fd, "auxv", &size);
+	struct bytes pairs = { (const uint8_t *)auxv, size };
+	uint64_t type, value;
 
 	process->mark_address = 0;
-	for (size_t at = 0; at + 2 * word <= size; at += 2 * word) {
-		uint64_t type = 0, value = 0;
-
-		memcpy(&type, auxv + at, word);
-		memcpy(&value, auxv + at + word, word);
+	while (bytes_take_uint(&pairs, word, &type) && bytes_take_uint(&pairs, word, &value)) {
 		if (type == AT_ENTRY)
 			process->target.entry = value;
 		else if (type == AT_RANDOM)

@@ -45,6 +45,20 @@ int *proc_list(int dir_fd, size_t limit, const char *format, ...)
 	return numbers;
 }
 
+int *proc_numbers(int dir_fd, const char *format, ...)
+{
+	char path[PATH_SIZE];
+	int *numbers = NULL;
+
+	FORMAT_PATH(path, format);
+	AUTO_FREE char *text = file_read_at(dir_fd, path, NULL);
+	char *rest = text;
+
+	for (long number; text && (number = strtol(rest, &rest, 10));)
+		arrput(numbers, (int)number);
+	return numbers;
+}
+
 bool proc_link(int dir_fd, char *link, size_t size, const char *format, ...)
 {
 	char path[PATH_SIZE];

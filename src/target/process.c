@@ -108,12 +108,11 @@ bool process_has_ended(const struct process *process)
 
 void process_list_children(const struct process *process, pid_t tid, pid_t **pids)
 {
-	AUTO_FREE char *text = proc_read(process->folder_fd, "task/%d/children", tid);
-	char *rest = text;
+	AUTO_ARRAY pid_t *children = proc_numbers(process->folder_fd, "task/%d/children", tid);
 
-	for (long pid; text && (pid = strtol(rest, &rest, 10));)
-		if (pid != getpid())
-			arrput(*pids, (pid_t)pid);
+	array_for_each(child, children)
+		if (*child != getpid())
+			arrput(*pids, *child);
 }
 
 bool process_read_stat(const struct process *process, pid_t tid, struct task_stat *stat)

@@ -1,5 +1,4 @@
-/* Both libraries keep their threads in a circular list, which tells a descriptor from other data.
- */
+/* Both libraries keep threads in a circular list, which tells a descriptor from other data. */
 #include "target/thread_descriptor.h"
 
 #include <elf.h>
@@ -20,7 +19,7 @@ bool is_glibc_tid_field(struct memory *memory, const struct arch *arch, uint64_t
 }
 
 /* After the thread control block, which the ABI has frozen, and the list's node. */
-static unsigned glibc_tid_offset(const struct arch *arch)
+unsigned glibc_tid_offset(const struct arch *arch)
 {
 	return arch->elf_machine == EM_X86_64 ? 720 : arch->elf_machine == EM_386 ? 104 : 208;
 }

@@ -1,4 +1,5 @@
 #include "go.h"
+#include "base/text.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -8,10 +9,9 @@ enum { MAX_CALLER_WORDS = 256 };
 
 static bool is_named(const struct symbol *symbol, const char *name)
 {
-	size_t length = strlen(name);
+	const char *rest = after_prefix(symbol->name, name);
 
-	return !strncmp(symbol->name, name, length) &&
-	       (!symbol->name[length] || !strcmp(symbol->name + length, ".abi0"));
+	return rest && (!*rest || !strcmp(rest, ".abi0"));
 }
 
 /*

@@ -27,7 +27,7 @@ static inline bool budget_allows(const struct budget *budget)
 /* CPU time, so that a busy machine does not cost us names. */
 static inline uint64_t budget_clock_ns(void)
 {
-	return clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+	return thread_cpu_ns();
 }
 
 static inline void budget_charge(struct budget *budget, uint64_t started_ns)

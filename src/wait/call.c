@@ -45,9 +45,8 @@ static const struct call_rule rules[] = {
 	  " rename link mkdir rmdir chdir chmod chown readlink getxattr lgetxattr setxattr"
 	  " listxattr llistxattr umount2 ",
 	  .shape = CALL_PATH },
-	{ " openat openat2 newfstatat fstatat fstatat64 statx faccessat faccessat2 unlinkat "
-	  "renameat"
-	  " renameat2 linkat mkdirat fchmodat fchownat readlinkat utimensat ",
+	{ " openat openat2 newfstatat fstatat fstatat64 statx faccessat faccessat2 unlinkat"
+	  " renameat renameat2 linkat mkdirat fchmodat fchownat readlinkat utimensat ",
 	  .shape = CALL_PATH_AT },
 	{ " poll ", CALL_POLL, MILLISECONDS, 2, PLAIN },
 	{ " ppoll ", CALL_POLL, TIMESPEC, 2, PLAIN },

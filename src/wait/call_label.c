@@ -34,7 +34,7 @@ void call_label(struct wait_probe *probe, pid_t tid, const struct call *call, st
 		break;
 	case CALL_PATH:
 	case CALL_PATH_AT:
-		path_label(probe, call, label);
+		path_call_label(probe, call, label);
 		break;
 	case CALL_POLL:
 	case CALL_SELECT:

@@ -17,17 +17,10 @@ enum { ID_IS_PIDFD = 3 };
 
 pid_t *children_of(const struct target *target, pid_t tid)
 {
-	AUTO_FREE char *text = proc_read(target->proc_fd, "task/%d/children", tid);
-	pid_t *children = NULL;
-	char *rest = text;
-
-	for (long pid; text && (pid = strtol(rest, &rest, 10));)
-		arrput(children, (pid_t)pid);
-	return children;
+	return proc_numbers(target->proc_fd, "task/%d/children", tid);
 }
 
-/* Any thread may wait for a child, but mostly it is the one that started it, or the main one did.
- */
+/* Any thread may wait for a child, but mostly that thread or the main one started it. */
 static pid_t *likely_children(const struct target *target, pid_t tid)
 {
 	return children_of(target, tid) ?: children_of(target, target->pid);

@@ -4,19 +4,13 @@
  */
 #include "probe.h"
 
+#include "base/text.h"
 #include "target/proc_files.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const char *after(const char *text, const char *prefix)
-{
-	size_t length = strlen(prefix);
-
-	return strncmp(text, prefix, length) ? NULL : text + length;
-}
 
 static void pipe_label(struct wait_probe *probe, const char *link, uint32_t inode,
 		       enum peer_side side, struct label *label)
@@ -49,18 +43,18 @@ bool descriptor_label(struct wait_probe *probe, int fd, enum peer_side side, str
 
 	if (!proc_link(probe->target->proc_fd, link, sizeof link, "fd/%d", fd))
 		return false;
-	if ((rest = after(link, "socket:["))) {
+	if ((rest = after_prefix(link, "socket:["))) {
 		label->kind = WAIT_SOCKET;
 		socket_label(probe, fd, (uint32_t)strtoul(rest, NULL, 10), side != PEER_NONE,
 			     label);
-	} else if ((rest = after(link, "pipe:["))) {
+	} else if ((rest = after_prefix(link, "pipe:["))) {
 		pipe_label(probe, link, (uint32_t)strtoul(rest, NULL, 10), side, label);
-	} else if ((rest = after(link, "anon_inode:"))) {
+	} else if ((rest = after_prefix(link, "anon_inode:"))) {
 		anonymous_label(link + (rest - link), label);
 	} else {
 		/* Whoever reads a terminal waits for a person, not for a disk. */
-		bool is_terminal = after(link, "/dev/pts/") || after(link, "/dev/tty") ||
-				   after(link, "/dev/ptmx");
+		bool is_terminal = starts_with(link, "/dev/pts/") ||
+				   starts_with(link, "/dev/tty") || starts_with(link, "/dev/ptmx");
 
 		label->kind = is_terminal ? WAIT_PIPE : WAIT_FILE;
 		label_add_path(label, link);
@@ -68,7 +62,7 @@ bool descriptor_label(struct wait_probe *probe, int fd, enum peer_side side, str
 	return true;
 }
 
-void path_label(struct wait_probe *probe, const struct call *call, struct label *label)
+void path_call_label(struct wait_probe *probe, const struct call *call, struct label *label)
 {
 	struct target *target = probe->target;
 	bool has_folder = call->shape == CALL_PATH_AT;

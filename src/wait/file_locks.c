@@ -7,6 +7,7 @@
 #include "file_locks.h"
 
 #include "base/containers.h"
+#include "base/hash.h"
 #include "host.h"
 #include "target/proc_files.h"
 
@@ -18,8 +19,7 @@
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
-/* How long to search among nearby processes before asking /proc/locks, which costs about as much.
- */
+/* How long to search nearby processes before asking /proc/locks, which costs about as much. */
 #define NEARBY_NS (10 * NS_PER_MS)
 
 /* How long to make do with one reading of /proc/locks. */

@@ -1,6 +1,7 @@
 #include "listings.h"
 
 #include "base/containers.h"
+#include "base/hash.h"
 #include "target/proc_files.h"
 #include "variety.h"
 
@@ -75,18 +76,11 @@ static struct open_file *read_files(pid_t pid, struct budget *budget)
 static bool visit_matches(const struct listing *listing, struct search *search)
 {
 	uint64_t hash = hash_text(basename(search->link));
-	size_t low = 0, count = arrlenu(listing->files);
+	size_t count = arrlenu(listing->files);
+	size_t at = FIRST_INDEX(i, count, listing->files[i].link_hash >= hash);
 
-	for (size_t high = count; low < high;) {
-		size_t middle = (low + high) / 2;
-
-		if (listing->files[middle].link_hash < hash)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (; low < count && listing->files[low].link_hash == hash; low++)
-		if (search->visit(search, listing->key, listing->files[low].fd))
+	for (; at < count && listing->files[at].link_hash == hash; at++)
+		if (search->visit(search, listing->key, listing->files[at].fd))
 			return true;
 	return false;
 }

@@ -46,8 +46,7 @@ static uint64_t word_at(const struct scene *scene, int offset)
 	return field(scene, offset, scene->word_size);
 }
 
-/* Always true, for `return`. Whatever is not a thread's id means that the lock is changing hands.
- */
+/* Always true, for `return`. Anything but a thread's id means that the lock is changing hands. */
 static bool set_lock(struct lock *lock, enum wait_kind kind, int offset, uint64_t holder)
 {
 	lock->kind = kind;
@@ -57,8 +56,7 @@ static bool set_lock(struct lock *lock, enum wait_kind kind, int offset, uint64_
 	return true;
 }
 
-/* Lately glibc waits on a state further into the descriptor. On x86 that starts with its address.
- */
+/* Lately glibc waits on a state later in the descriptor. On x86 that starts with its address. */
 static pid_t enclosing_thread(const struct scene *scene)
 {
 	enum { ALIGNMENT = 64, DESCRIPTOR_SIZE = 2304 };
@@ -124,8 +122,7 @@ static bool glibc_condition_at(const struct scene *scene, int pair, struct lock 
 		uint64_t ever = field(scene, start, 8), before = field(scene, start + 8, 8);
 		bool old = start == pair - 40;
 
-		/* Next come references to each group, with waits for 0; a backport may leave zeros.
-		 */
+		/* Then references to each group, with waits for 0; a backport may leave zeros. */
 		if (old && field(scene, start + 16, 8) &&
 		    (scene->futex->expected || !u32_at(scene, start + 16 - pair)))
 			continue;

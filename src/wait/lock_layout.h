@@ -28,8 +28,7 @@ struct futex_wait {
 	uint32_t expected;
 	enum lock_origin origin;
 	bool timed;
-	uint8_t stack_depth; /* If the word is a local variable: in which frame, with 1 for the
-				leaf. */
+	uint8_t stack_depth; /* If the word is a local variable: its frame, 1 being the leaf. */
 };
 
 struct lock {

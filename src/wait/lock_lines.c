@@ -1,6 +1,7 @@
 #include "lock_lines.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -20,23 +21,22 @@ static bool parse_line(const char *line, struct file_lock *lock)
 	lock->exclusive = !strcmp(mode, "WRITE");
 	lock->device = makedev(major, minor);
 	lock->last = strcmp(last, "EOF") ? strtoll(last, NULL, 10) : INT64_MAX;
-	for (lock->class = 0; lock->class < ARRAY_SIZE(classes); lock->class ++)
-		if (!strcmp(class, classes[lock->class]))
+	for (unsigned i = 0; i < ARRAY_SIZE(classes); i++) {
+		if (!strcmp(class, classes[i])) {
+			lock->class = i;
 			return true;
+		}
+	}
 	return false;
 }
 
 struct file_lock *file_locks_parse(char *text)
 {
-	static const char prefix[] = "lock:";
 	struct file_lock *locks = NULL, lock;
 
-	for (const char *line; (line = strsep(&text, "\n"));) {
-		if (!strncmp(line, prefix, strlen(prefix)))
-			line += strlen(prefix);
-		if (parse_line(line, &lock))
+	for (const char *line; (line = strsep(&text, "\n"));)
+		if (parse_line(without_prefix(line, "lock:"), &lock))
 			arrput(locks, lock);
-	}
 	return locks;
 }
 

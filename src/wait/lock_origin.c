@@ -2,6 +2,7 @@
 #include "probe.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 
 #include <elf.h>
 #include <string.h>
@@ -38,11 +39,6 @@ static const struct known_function other_functions[] = {
 	{ "15write_contended", FROM_RAW_RWLOCK }, { "7Condvar", FROM_RAW_CONDITION },
 	{ "runtime.lock2", FROM_RAW_MUTEX },
 };
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
 
 static bool is_libc(const char *path)
 {
@@ -91,9 +87,8 @@ static enum lock_origin raw_origin(const struct backtrace_frame *frames, size_t 
 static enum lock_origin libc_origin(const struct backtrace_frame *frames, size_t count)
 {
 	for (size_t depth = 0; depth < count && frames[depth].binary == frames->binary; depth++) {
-		const char *name = function_name(&frames[depth]);
+		const char *name = without_prefix(function_name(&frames[depth]), "__GI_");
 
-		name += starts_with(name, "__GI_") ? strlen("__GI_") : 0;
 		name += strspn(name, "_");
 		for (size_t i = 0; i < ARRAY_SIZE(libc_functions); i++)
 			if (starts_with(name, libc_functions[i].name))

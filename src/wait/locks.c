@@ -2,6 +2,7 @@
 #include "probe.h"
 
 #include "base/containers.h"
+#include "base/hash.h"
 #include "binary/demangle.h"
 #include "target/proc_files.h"
 
@@ -67,8 +68,7 @@ static bool sleeps_on_own_lock(struct wait_probe *probe, pid_t tid, const struct
 			      call.argument[0] == futex->address);
 }
 
-/* What has no holder stays what it is, unless its waiter left as we read and so spoiled the look.
- */
+/* What has no holder stays what it is, unless its waiter left as we read and spoiled the look. */
 static bool is_settled(const struct lock_entry *entry, const struct futex_wait *futex)
 {
 	const struct lock *lock = &entry->lock;

@@ -2,6 +2,7 @@
 #include "probe.h"
 
 #include "base/containers.h"
+#include "base/hash.h"
 #include "target/proc_files.h"
 #include "target/tids.h"
 
@@ -24,12 +25,14 @@ struct owner_entry {
 	struct holder holder;
 };
 
+struct foreign_thread {
+	pid_t key, pid, inner_tid;
+};
+
 /* The threads on the machine that are in another PID namespace than ours. */
 struct foreign_threads {
 	uint64_t listed_ns;
-	struct foreign_thread {
-		pid_t key, pid, inner_tid;
-	} * by_tid;
+	struct foreign_thread *by_tid;
 };
 
 struct holder holder_of_task(enum wait_owner owner, pid_t pid, pid_t tid)

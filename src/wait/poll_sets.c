@@ -1,8 +1,8 @@
-/* The descriptors inside poll, select and epoll: a few names, and roughly how many more there are.
- */
+/* The descriptors inside poll, select and epoll: a few names, and roughly how many more. */
 #include "probe.h"
 
 #include "base/containers.h"
+#include "base/hash.h"
 #include "target/proc_files.h"
 
 #include <fcntl.h>

@@ -2,6 +2,7 @@
 #include "probe.h"
 
 #include "base/containers.h"
+#include "base/hash.h"
 #include "file_locks.h"
 #include "target/tids.h"
 

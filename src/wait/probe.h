@@ -37,7 +37,7 @@ enum peer_side { PEER_NONE, PEER_ANY, PEER_WRITER, PEER_READER };
 bool descriptor_label(struct wait_probe *probe, int fd, enum peer_side side, struct label *label);
 
 /* For a call of the shape CALL_PATH or CALL_PATH_AT. */
-void path_label(struct wait_probe *probe, const struct call *call, struct label *label);
+void path_call_label(struct wait_probe *probe, const struct call *call, struct label *label);
 
 /* peers.c: appends the process that has "TYPE:[INODE]" open, if that is quick to find. */
 void peer_label(struct wait_probe *probe, const char *type, uint32_t inode, enum peer_side side,

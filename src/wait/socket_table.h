@@ -34,8 +34,7 @@ struct socket_table {
 	struct listener *listeners;
 };
 
-/* Replaces the table's contents with those of the namespace of a process, given its /proc folder.
- */
+/* Replaces the table's contents with those of a process's namespace, given its /proc folder. */
 void socket_table_load(struct socket_table *table, enum protocol protocol, int proc_fd);
 void socket_table_clear(struct socket_table *table);
 

@@ -59,8 +59,3 @@ void variety_deinit(struct variety *variety)
 	hmfree(variety->admitted);
 	hmfree(variety->sites);
 }
-
-uint64_t hash_text(const char *text)
-{
-	return stbds_hash_bytes((void *)text, strlen(text), 0);
-}

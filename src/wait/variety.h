@@ -28,18 +28,3 @@ struct applicant {
 /* Where to keep the thing's name, UNNAMED at first, until the next call; NULL if it is refused. */
 string_id *variety_admit(struct variety *variety, struct applicant applicant);
 void variety_deinit(struct variety *variety);
-
-static inline uint64_t hash_scramble(uint64_t value)
-{
-	value = (value ^ value >> 31) * UINT64_C(0x9e3779b97f4a7c15);
-	value = (value ^ value >> 29) * UINT64_C(0xbf58476d1ce4e5b9);
-	return value ^ value >> 32;
-}
-
-/* Hashes stand in for keys, so near values, such as an address and a flag, must not cancel out. */
-static inline uint64_t hash_mix(uint64_t first, uint64_t second)
-{
-	return hash_scramble(hash_scramble(first + 1) ^ second);
-}
-
-uint64_t hash_text(const char *text);

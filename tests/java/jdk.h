@@ -4,14 +4,10 @@
 #include "support/test.h"
 
 /* A cmocka case on one JDK. It is skipped if that is not installed. */
-#define ON_JDK(test, version)                                                                   \
-	{                                                                                       \
-		.name = #test " on JDK " #version, .test_func = (test), .initial_state = &(int) \
-		{                                                                               \
-			version                                                                 \
-		}                                                                               \
-	}
-
+/* clang-format off */
+#define ON_JDK(test, version) \
+	{ .name = #test " on JDK " #version, .test_func = (test), .initial_state = &(int){ version } }
+/* clang-format on */
 #define ON_EACH_JDK(test) ON_JDK(test, 11), ON_JDK(test, 17), ON_JDK(test, 21), ON_JDK(test, 25)
 
 struct jdk {

@@ -41,7 +41,7 @@ static void check_format(enum position_format format)
 	for (unsigned round = 0, seed = 1; round < 200; round++) {
 		struct entry entries[ENTRIES];
 		AUTO_ARRAY uint8_t *table = random_table(format, &seed, entries);
-		struct table whole = { table, arrlenu(table) };
+		struct bytes whole = { table, arrlenu(table) };
 		uint64_t position;
 
 		assert_false(positions_find(format, whole, 0, &position));
@@ -51,7 +51,7 @@ static void check_format(enum position_format format)
 
 			assert_true(positions_find(format, whole, entries[i].offset, &position));
 			assert_int_equal(position, entries[i].position);
-			assert_true(positions_find(format, (struct table){ part, cut }, UINT64_MAX,
+			assert_true(positions_find(format, (struct bytes){ part, cut }, UINT64_MAX,
 						   &position));
 			assert_int_equal(position, entries[i - 1].position);
 		}
@@ -75,7 +75,7 @@ TEST(repeats_from_the_basis)
 		45 + 2,			 /* Two as before */
 		1,	0,  2 * 9, 0, 0, /* A frame of function 9 */
 	};
-	struct table table = { bytes, sizeof(bytes) };
+	struct bytes table = { bytes, sizeof(bytes) };
 	uint32_t literals[2];
 
 	assert_int_equal(translation_functions(table, 0, literals, 2), 2);
@@ -91,7 +91,7 @@ TEST(stays_inside_arbitrary_tables)
 	for (unsigned round = 0, seed = 1; round < 50000; round++) {
 		size_t size = 1 + (size_t)rand_r(&seed) % 60;
 		AUTO_FREE uint8_t *bytes = xmalloc(size);
-		struct table table = { bytes, size };
+		struct bytes table = { bytes, size };
 		uint32_t literals[3];
 
 		for (size_t i = 0; i < size; i++)

@@ -56,8 +56,7 @@ static void names_blocked_threads(void **version)
 	for (const char *at = folded; (at = strstr(at, ";recurse")); at++)
 		depth++;
 	assert_int_equal(depth, 500);
-	/* No plumbing, by name or by address. ctypes is an extension, and `_start` may lack a name.
-	 */
+	/* No plumbing, by name or address. ctypes is an extension, and `_start` may lack a name. */
 	assert_string_equal(run("$WALLPROF -n 1 -f folded %d | grep -E ';(_?Py|(lib)?python)[^;]*;'"
 				" | grep -vE '^(native;|MainThread;python[^;]*;__libc)'",
 				target.pid)

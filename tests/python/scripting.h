@@ -4,10 +4,10 @@
 #include "support/test.h"
 
 /* A test of the version `version`, which it receives as `*state`. */
-#define VERSION_TEST(test, version)                                                                \
-	{                                                                                          \
-		.name = #test " " version, .test_func = (test), .initial_state = (void *)(version) \
-	}
+/* clang-format off */
+#define VERSION_TEST(test, version) \
+	{ .name = #test " " version, .test_func = (test), .initial_state = (void *)(version) }
+/* clang-format on */
 
 /* The first of the shell words `candidates` that runs `probe` with success; else skips the test. */
 const char *find_program(const char *candidates, const char *probe);

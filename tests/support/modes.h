@@ -13,11 +13,11 @@
 #define WITHOUT_PERF "$TARGETS/sandbox perf_event_open $WALLPROF"
 
 /* Runs a test once in each mode. It finds the command in `*state`. */
-#define IN_BOTH_MODES(test)                                           \
-	{ #test "_with_perf", test, NULL, NULL, WITH_PERF },          \
-	{                                                             \
-#test "_without_perf", test, NULL, NULL, WITHOUT_PERF \
-	}
+/* clang-format off */
+#define IN_BOTH_MODES(test) \
+	{ #test "_with_perf", test, NULL, NULL, WITH_PERF }, \
+	{ #test "_without_perf", test, NULL, NULL, WITHOUT_PERF }
+/* clang-format on */
 
 /* Whether this command may use perf events that see kernel time. */
 static inline bool uses_perf(const char *command)

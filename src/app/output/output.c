@@ -98,8 +98,7 @@ struct outputs *outputs_open(const struct options *options, struct error *error)
 	return NULL;
 }
 
-/* Collects the saver, if it has ended or `flags` lets us wait. Returns the CPU time that it took.
- */
+/* Collects the saver, if it has ended or `flags` lets us wait. Returns its CPU time. */
 static uint64_t reap_saver(struct outputs *outputs, int flags)
 {
 	struct rusage usage = { 0 };

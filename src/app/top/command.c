@@ -4,6 +4,7 @@
 #include "../diagnostic.h"
 #include "../output.h"
 #include "../session.h"
+#include "analysis/words.h"
 #include "base/clock.h"
 #include "base/containers.h"
 #include "screen.h"
@@ -82,9 +83,7 @@ static char *save(struct top *top)
 	struct options options = *top->options;
 	AUTO_ARRAY const char **paths = NULL;
 	struct error error;
-	char stamp[32];
-
-	strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", gmtime(&(time_t){ time(NULL) }));
+	AUTO_FREE char *stamp = date_text(clock_read_ns(CLOCK_REALTIME), DATE_COMPACT);
 	AUTO_FREE char *path = xasprintf("wallprof-%d-%s.pb.gz", profile->processes[0].pid, stamp);
 	arrput(paths, path);
 	options.outputs = paths;

@@ -187,9 +187,7 @@ static const struct {
 
 void recent_sort(struct recent *recent, enum thread_order order)
 {
-	if (recent->rows)
-		qsort_r(recent->rows, arrlenu(recent->rows), sizeof(*recent->rows),
-			orders[order].compare, &recent->view);
+	array_sort_with(recent->rows, orders[order].compare, &recent->view);
 }
 
 const char *thread_order_name(enum thread_order order)

@@ -171,7 +171,7 @@ static void draw_threads(struct screen *screen, struct recent *recent, struct pa
 		else
 			terminal_put(row, 0, COLS, selected < 0 ? STYLE_SELECTED : STYLE_PLAIN,
 				     "%*s %td thread%s, by %s", TID_WIDTH - 1, "all", count,
-				     count == 1 ? "" : "s", thread_order_name(screen->order));
+				     plural((size_t)count, "s"), thread_order_name(screen->order));
 	}
 }
 
@@ -263,8 +263,7 @@ void screen_draw(struct screen *screen, struct recent *recent)
 	draw_keys(screen);
 	draw_heading(screen, recent);
 
-	/* Findings get up to a quarter of the screen. The threads get half of the rest, or a fifth.
-	 */
+	/* Findings get up to a quarter of the screen. Threads get half of the rest, or a fifth. */
 	int top = draw_findings(recent, (struct pane){ 1, 1 + LINES / 4 }), end = LINES - 1;
 	int share = MAX((end - top) / (screen->in_tree ? 5 : 2), 2);
 	int middle = MIN(top + (int)MIN(share, arrlen(recent->rows) + 2), end);

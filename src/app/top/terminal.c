@@ -1,6 +1,7 @@
 #include "terminal.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
@@ -156,7 +157,7 @@ static wchar_t next_character(const char **text)
 
 	do
 		++*text;
-	while ((**text & 0xc0) == 0x80);
+	while (utf8_continues(**text));
 
 	size_t size = (size_t)(*text - start);
 	bool known = mbrtowc(&character, start, size, &(mbstate_t){ 0 }) == size;

@@ -121,8 +121,7 @@ static double count_samples(const struct profile *profile)
 	uint64_t samples = 0;
 
 	array_for_each(thread, profile->threads)
-		array_for_each(span, thread->spans)
-			samples += span->samples;
+		samples += thread_samples(thread);
 	return (double)samples;
 }
 

@@ -5,6 +5,7 @@
 #include "../read/readers.h"
 #include "../words.h"
 #include "base/containers.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -24,11 +25,6 @@ struct reader {
 	size_t line_number;
 	size_t stacks, stacks_with_two_counts;
 };
-
-static bool starts_with(const char *text, const char *start)
-{
-	return strncmp(text, start, strlen(start)) == 0;
-}
 
 static void trim_end(char *text)
 {

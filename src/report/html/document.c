@@ -45,18 +45,3 @@ void document_names(struct json *json, char *const *names, const struct report_o
 		json_string(json, NULL, *name);
 	json_end_array(json);
 }
-
-void json_string_take(struct json *json, const char *key, char *text)
-{
-	json_string(json, key, text);
-	free(text);
-}
-
-void json_strings_take(struct json *json, const char *key, char **texts)
-{
-	json_begin_array(json, key);
-	array_for_each(text, texts)
-		json_string(json, NULL, *text);
-	json_end_array(json);
-	texts_destroy(texts);
-}

@@ -1,7 +1,7 @@
 /* What both pages share. A page is a fixed text around one JSON object: `Data` in types.d.ts. */
 #pragma once
 
-#include "report/json_stream.h"
+#include "../json/stream.h"
 #include "report/report.h"
 
 /* Between these, write the object's members. */
@@ -11,12 +11,6 @@ void document_end(struct json *json);
 
 /* Writes `names` and `fullNames` from an stb_ds vector. */
 void document_names(struct json *json, char *const *names, const struct report_options *options);
-
-/* Writes a string and frees it. */
-void json_string_take(struct json *json, const char *key, char *text);
-
-/* Writes an stb_ds vector of strings and frees it all. */
-void json_strings_take(struct json *json, const char *key, char **texts);
 
 /* Writes an array with `value`, an expression of `item`, for each item of an stb_ds vector. */
 #define JSON_COLUMN(json, key, item, vector, value)    \

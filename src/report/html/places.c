@@ -32,8 +32,7 @@ static enum channel channel_of(struct findings *findings, thread_id thread, stru
 								      : CHANNEL_LOCK;
 }
 
-/* A new array with each path's position in preorder. Callers have smaller ids than their callees.
- */
+/* A new array with each path's position in preorder. A caller's id is less than its callees'. */
 static uint32_t *number_paths(const struct paths *paths)
 {
 	uint32_t count = (uint32_t)hmlen(paths->entries);
@@ -69,8 +68,7 @@ static void number_places(struct page_places *places)
 	places->node_of_path = number_paths(&places->paths);
 	for (uint32_t i = 0; i < count; i++)
 		arrput(places->by_number, i);
-	if (count)
-		qsort_r(places->by_number, count, sizeof(uint32_t), compare_by_node, places);
+	array_sort_with(places->by_number, compare_by_node, places);
 	for (uint32_t i = 0; i < count; i++)
 		places->map[places->by_number[i]].number = i;
 }

@@ -4,12 +4,11 @@
  */
 #pragma once
 
+#include "../json/stream.h"
 #include "analysis/findings.h"
-#include "report/json_stream.h"
 #include "report/report.h"
 
-/* What a sample counts as, which picks its colour. Lanes are filled from the bottom in this order.
- */
+/* What a sample counts as, which picks its colour. Lanes fill from the bottom in this order. */
 enum channel {
 	CHANNEL_RUNNING,
 	CHANNEL_RUNNABLE,

@@ -27,10 +27,7 @@ struct run_page {
 
 static void choose_threads(struct run_page *page)
 {
-	for (thread_id thread = 0; thread < arrlenu(page->view.threads); thread++)
-		if (arrlen(page->view.threads[thread].spans))
-			arrput(page->threads, thread);
-	threads_sort(&page->view, page->threads);
+	page->threads = threads_sampled(&page->view);
 	page->rows = XCNEWVEC(uint32_t, arrlenu(page->view.threads));
 	for (uint32_t row = 0; row < arrlenu(page->threads); row++)
 		page->rows[page->threads[row]] = row + 1;
@@ -64,7 +61,7 @@ static void write_thread(struct run_page *page, thread_id thread)
 	struct json *json = &page->json;
 	const struct profile_header *header = profile_header_of(&page->view, thread);
 	const struct span *spans = page->view.threads[thread].spans;
-	uint64_t round_ns = has_times(header) ? header->duration_ns / header->rounds : 0;
+	uint64_t round_ns = has_times(header) ? mean_round_ns(header) : 0;
 
 	json_begin_object(json, NULL);
 	json_string_take(json, "label", thread_text(&page->view, thread));

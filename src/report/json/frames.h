@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/paths.h"
-#include "report/json_stream.h"
+#include "stream.h"
 
 /* Of `-f json`. It grows when a member goes or changes its meaning, not when one is added. */
 #define JSON_SCHEMA_VERSION 1

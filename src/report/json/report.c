@@ -1,5 +1,4 @@
-/* `-f json`: the findings and every thread's stacks, for scripts. docs/formats.md has the schema.
- */
+/* `-f json`: the findings and every thread's stacks, for scripts. See docs/formats.md. */
 #include "report/formats.h"
 
 #include "../words.h"
@@ -38,20 +37,9 @@ static void write_text(struct writer *writer, const char *key, string_id text)
 	json_string_if_any(&writer->json, key, profile_string(writer->profile, text));
 }
 
-static void write_taken(struct writer *writer, const char *key, char *text)
-{
-	json_string(&writer->json, key, text);
-	free(text);
-}
-
 static void write_start(struct json *json, uint64_t unix_ns)
 {
-	time_t seconds = (time_t)(unix_ns / NS_PER_S);
-	struct tm date;
-	char text[64];
-
-	strftime(text, sizeof text, "%FT%TZ", gmtime_r(&seconds, &date));
-	json_string(json, "start", text);
+	json_string_take(json, "start", date_text(unix_ns, DATE_ISO));
 	json_count(json, "start_unix_ns", unix_ns);
 }
 
@@ -82,21 +70,16 @@ static void write_heading(struct writer *writer)
 {
 	const struct profile *profile = writer->profile;
 	struct json *json = &writer->json;
-	char **caveats = profile_caveats(profile);
 
 	json_count(json, "schema", JSON_SCHEMA_VERSION);
-	write_taken(writer, "title", profile_title(profile));
+	json_string_take(json, "title", profile_title(profile));
 	json_begin_array(json, "runs");
 	if (!profile->recordings)
 		write_run(writer, &profile->header);
 	array_for_each(header, profile->recordings)
 		write_run(writer, header);
 	json_end_array(json);
-	json_begin_array(json, "notes");
-	array_for_each(caveat, caveats)
-		json_string(json, NULL, *caveat);
-	json_end_array(json);
-	texts_destroy(caveats);
+	json_strings_take(json, "notes", profile_caveats(profile));
 }
 
 static void write_identity(struct writer *writer, thread_id id)
@@ -142,11 +125,11 @@ static void write_wait(struct writer *writer, wait_id id)
 
 	json_begin_object(json, "wait");
 	json_string(json, "kind", wait_kind_word(wait->kind));
-	write_taken(writer, "text", wait_text(writer->profile, id));
+	json_string_take(json, "text", wait_text(writer->profile, id));
 	write_text(writer, "syscall", wait->syscall);
 	write_text(writer, "object", wait->object);
 	if (wait->address)
-		write_taken(writer, "address", xasprintf("0x%" PRIx64, wait->address));
+		json_string_take(json, "address", xasprintf("0x%" PRIx64, wait->address));
 	json_bool(json, "timed", wait->timed);
 	if (wait->owner != OWNER_NONE)
 		write_owner(writer, wait);
@@ -209,7 +192,7 @@ static void write_finding(struct writer *writer, const struct finding *finding)
 
 	json_begin_object(json, NULL);
 	json_string(json, "kind", finding_kind_name(finding->kind));
-	write_taken(writer, "text", finding_sentence(writer->profile, finding));
+	json_string_take(json, "text", finding_sentence(writer->profile, finding));
 	json_count(json, "start_ns", finding->start_ns);
 	json_count(json, "length_ns", finding->length_ns);
 	json_bool(json, "ongoing", finding->ongoing);
@@ -230,8 +213,8 @@ static void write_ranked_place(struct writer *writer, struct paths *paths,
 
 	json_begin_object(json, NULL);
 	json_real(json, "average_threads", place->average_threads);
-	write_taken(writer, "where", ranked_place_where(paths, place, WHERE_COLUMNS));
-	write_taken(writer, "text", ranked_place_sentence(writer->profile, place));
+	json_string_take(json, "where", ranked_place_where(paths, place, WHERE_COLUMNS));
+	json_string_take(json, "text", ranked_place_sentence(writer->profile, place));
 	json_bool(json, "idle", place->idle);
 	json_bool(json, "never_moved", place->never_moved);
 	write_place(writer, place->threads[0], place->place);

@@ -1,6 +1,8 @@
-#include "report/json_stream.h"
+#include "stream.h"
 
+#include "analysis/words.h"
 #include "base/alloc.h"
+#include "base/containers.h"
 
 #include <math.h>
 #include <string.h>
@@ -101,4 +103,19 @@ void json_real(struct json *json, const char *key, double value)
 void json_bool(struct json *json, const char *key, bool value)
 {
 	yajl_gen_bool(after_key(json, key), value);
+}
+
+void json_string_take(struct json *json, const char *key, char *text)
+{
+	json_string(json, key, text);
+	free(text);
+}
+
+void json_strings_take(struct json *json, const char *key, char **texts)
+{
+	json_begin_array(json, key);
+	array_for_each(text, texts)
+		json_string(json, NULL, *text);
+	json_end_array(json);
+	texts_destroy(texts);
 }

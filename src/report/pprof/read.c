@@ -5,6 +5,7 @@
  */
 #include "../read/bounds.h"
 #include "../read/readers.h"
+#include "base/bytes.h"
 #include "base/containers.h"
 #include "foreign.h"
 #include "native.h"
@@ -34,34 +35,23 @@ struct reader {
 	struct foreign_reader foreign;
 };
 
-static bool read_varint(const uint8_t *bytes, size_t size, size_t *at, uint64_t *value)
-{
-	*value = 0;
-	for (unsigned shift = 0; shift < 64 && *at < size; shift += 7) {
-		uint8_t byte = bytes[(*at)++];
-
-		*value |= (uint64_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return true;
-	}
-	return false;
-}
-
 static bool read_head(const uint8_t *bytes, size_t size, struct wire_field *field)
 {
+	struct bytes rest = { bytes, size };
 	uint64_t tag, value = 0;
-	size_t at = 0;
+	size_t fixed_size = 0;
 
-	if (!read_varint(bytes, size, &at, &tag) || tag >> 3 == 0)
+	if (!bytes_take_varint(&rest, &tag) || tag >> 3 == 0)
 		return false;
 
 	enum wire_type type = tag & 7;
+
 	if (type == WIRE_FIXED64 || type == WIRE_FIXED32)
-		at += type == WIRE_FIXED64 ? 8 : 4;
-	else if ((type != WIRE_VARINT && type != WIRE_BYTES) ||
-		 !read_varint(bytes, size, &at, &value))
+		fixed_size = type == WIRE_FIXED64 ? 8 : 4;
+	else if ((type != WIRE_VARINT && type != WIRE_BYTES) || !bytes_take_varint(&rest, &value))
 		return false;
-	*field = (struct wire_field){ tag >> 3, type, at, type == WIRE_BYTES ? value : 0 };
+	*field = (struct wire_field){ tag >> 3, type, size - rest.size + fixed_size,
+				      type == WIRE_BYTES ? value : 0 };
 	return true;
 }
 

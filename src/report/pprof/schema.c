@@ -10,10 +10,9 @@
 #include <string.h>
 
 #define MEMBER(type, member) offsetof(struct type, member), sizeof(((struct type *)0)->member)
-#define RECORD_TYPE(name, fields)                \
-	{                                        \
-		name, fields, ARRAY_SIZE(fields) \
-	}
+/* clang-format off */
+#define RECORD_TYPE(name, fields) { name, fields, ARRAY_SIZE(fields) }
+/* clang-format on */
 
 static const struct field label_fields[] = {
 	{ "process", MEMBER(sample_record, process_name), FIELD_TEXT, NULL },

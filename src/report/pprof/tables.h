@@ -8,10 +8,9 @@
 struct pprof_tables {
 	struct profile *profile;
 	const Pprof__Profile *message;
-	bool is_recording;  /* Ours, with its records, rather than another tool's. */
-	string_id *strings; /* The profile's id for each of the file's. */
-	const struct field *
-		*labels; /* The label of ours that each string is the key of, or NULL. */
+	bool is_recording;	     /* Ours, with its records, rather than another tool's. */
+	string_id *strings;	     /* The profile's id for each of the file's. */
+	const struct field **labels; /* Ours that each string is the key of, or NULL. */
 
 	struct pprof_mapping *mappings; /* Maps, by id. */
 	struct pprof_function *functions;

@@ -1,6 +1,7 @@
 #include "import.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 #include "bounds.h"
 
 #include <inttypes.h>
@@ -97,9 +98,7 @@ bool import_add(struct import *import, struct import_thread thread, stack_id sta
 
 frame_id import_frame(struct profile *profile, enum frame_kind kind, struct frame_line line)
 {
-	static const char marker[] = "[truncated";
-
-	if (strncmp(profile_string(profile, line.function), marker, strlen(marker)) == 0)
+	if (starts_with(profile_string(profile, line.function), "[truncated"))
 		kind = FRAME_TRUNCATED;
 	return profile_intern_named(profile, kind, line);
 }

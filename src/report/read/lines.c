@@ -1,6 +1,7 @@
 #include "lines.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 #include "bounds.h"
 
 #include <string.h>
@@ -38,18 +39,15 @@ static int take_unit(struct input *input, enum encoding encoding)
 	return unit;
 }
 
-/* A static program has no iconv, and c16rtomb follows the locale. */
-static void put_utf16(struct input *input, enum encoding encoding, int code, char **line)
+static void put_utf16(struct input *input, enum encoding encoding, int unit, char **line)
 {
-	if ((code & 0xfc00) == 0xd800 && (peek_unit(input, encoding) & 0xfc00) == 0xdc00)
-		code = 0x10000 + ((code & 0x3ff) << 10 | (take_unit(input, encoding) & 0x3ff));
+	uint32_t pair = utf16_join((uint32_t)unit, (uint32_t)peek_unit(input, encoding));
+	char bytes[UTF8_MAX_SIZE];
+	size_t size = (size_t)(utf8_put(bytes, pair ?: (uint32_t)unit) - bytes);
 
-	static const int leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-	int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-
-	arrput(*line, (char)(leads[following] | code >> 6 * following));
-	while (following--)
-		arrput(*line, (char)(0x80 | (code >> 6 * following & 0x3f)));
+	if (pair)
+		take_unit(input, encoding);
+	memcpy(arraddnptr(*line, size), bytes, size);
 }
 
 /* Copies at once what needs no decoding. */

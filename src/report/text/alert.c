@@ -36,9 +36,8 @@ static void write_samples(const struct page *page, const struct profile *profile
 {
 	struct profile excerpt = *profile;
 	/* A stall's length takes in one round more than its samples span. */
-	uint64_t end_ns =
-		finding->start_ns + finding->length_ns -
-		(finding->stays ? profile->header.duration_ns / profile->header.rounds : 0);
+	uint64_t end_ns = finding->start_ns + finding->length_ns -
+			  (finding->stays ? mean_round_ns(&profile->header) : 0);
 
 	excerpt.threads = NULL;
 	for (size_t i = 0; i < MIN(arrlenu(finding->threads), MAX_TREES); i++) {

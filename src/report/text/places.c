@@ -114,7 +114,7 @@ static size_t write_table(const struct table *table, const struct ranked_place *
 
 		lines += page_prose(table->page, TONE_FAINT, head,
 				    "at %zu %splace%s, in the trees below", count - shown,
-				    shown ? "more " : "", count - shown == 1 ? "" : "s");
+				    shown ? "more " : "", plural(count - shown, "s"));
 	}
 	return lines;
 }

@@ -1,5 +1,4 @@
-/* The part below the first screen: each group of threads, with its tree or, in a dump, its stack.
- */
+/* Below the first screen: each group of threads, with its tree or, in a dump, its stack. */
 #include "page.h"
 
 #include "analysis/tree.h"
@@ -246,8 +245,7 @@ static void write_group(const struct page *page, struct paths *paths,
 	uint64_t samples = 0;
 
 	for (size_t i = 0; i < drawn; i++)
-		array_for_each(span, profile->threads[group->threads[i]].spans)
-			samples += span->samples;
+		samples += thread_samples(&profile->threads[group->threads[i]]);
 
 	AUTO_FREE char *heading =
 		xasprintf("Thread %d (%s) - %" PRIu64 " samples", first->tid, group->name, samples);

@@ -1,6 +1,7 @@
 /* Recognises CPython and its version, by symbols that survive stripping. */
 #include "../kinds.h"
 #include "base/containers.h"
+#include "base/text.h"
 #include "python.h"
 #include "target/tids.h"
 
@@ -94,8 +95,7 @@ static bool is_named_python(const struct binary *binary)
 {
 	const char *name = lbasename(binary_path(binary));
 
-	return !strncmp(name, "python", strlen("python")) ||
-	       !strncmp(name, "libpython", strlen("libpython"));
+	return starts_with(name, "python") || starts_with(name, "libpython");
 }
 
 static void note_unknown(const struct runtime_host *host, unsigned minor)

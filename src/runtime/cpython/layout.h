@@ -59,7 +59,6 @@ struct python_layout {
 	} function, generator; /* Up to 3.10. */
 };
 
-/* The layout of Python 3.`minor`, given its `_PyRuntime` as first loaded. False if it is unknown.
- */
+/* The layout of Python 3.`minor`, given its `_PyRuntime` as first loaded. False if unknown. */
 bool python_layout_read(const uint8_t *runtime, size_t size, unsigned minor,
 			struct python_layout *layout);

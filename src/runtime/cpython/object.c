@@ -14,9 +14,7 @@ enum {
 
 uint64_t python_uint(const struct python *python, uint64_t address, size_t size)
 {
-	uint64_t value;
-
-	return memory_read_uint(python->host->memory, address, size, &value) ? value : 0;
+	return memory_uint(python->host->memory, address, size);
 }
 
 struct chars {

@@ -1,5 +1,4 @@
-/* What the interpreter's own native frames are. A stripped one still exports its evaluation loop.
- */
+/* What the interpreter's own native frames are. Even stripped, it exports its evaluation loop. */
 #include "base/containers.h"
 #include "python.h"
 

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/containers.h"
 #include "python.h"
+#include "target/thread_descriptor.h"
 
 #include <elf.h>
 
@@ -9,7 +10,6 @@ enum {
 	/* Bounds on lists that may be corrupt, and on records of threads that may be gone. */
 	MAX_STATES = 1 << 17,
 	MAX_THREADS = 1 << 17,
-	PID_LIMIT = 1 << 22,
 	/* Searches for threads that may well have no state get a twentieth of the time at most. */
 	SCAN_REST_FACTOR = 20,
 };
@@ -33,17 +33,15 @@ struct python_thread *python_thread(struct python *python, pid_t tid)
 	return hmgetp(python->threads, tid);
 }
 
-/* A pthread_t points to libc's record of the thread. In musl's, glibc's place for it holds no id.
- */
+/* A pthread_t points to the thread's descriptor. In musl's, glibc's place for it holds no id. */
 static pid_t pthread_tid(const struct python *python, uint64_t pthread)
 {
-	bool is_arm = python->host->target->arch->elf_machine == EM_AARCH64;
-	uint64_t in_glibc = is_arm ? 208 : 720, in_musl = is_arm ? 32 : 48;
-	uint64_t tid = python_uint(python, pthread + in_glibc, sizeof(pid_t));
+	const struct arch *arch = python->host->target->arch;
+	uint64_t tid = python_uint(python, pthread + glibc_tid_offset(arch), sizeof(pid_t));
 
-	if (!tid || tid >= PID_LIMIT)
-		tid = python_uint(python, pthread + in_musl, sizeof(pid_t));
-	return tid < PID_LIMIT ? (pid_t)tid : 0;
+	if (!is_tid(tid))
+		tid = python_uint(python, pthread + musl_tid_offset(arch), sizeof(pid_t));
+	return is_tid(tid) ? (pid_t)tid : 0;
 }
 
 /* 3.11 records the tid too, but its first releases do not update it after a fork. */
@@ -68,8 +66,7 @@ static const struct python_state *recorded_state(struct python *python, pid_t in
 	return NULL;
 }
 
-/* A thread has a state in each interpreter that it has entered. Returns whether this one is busy.
- */
+/* A thread has a state in each interpreter it has entered. Returns whether this one is busy. */
 static bool record_state(struct python *python, struct python_state state)
 {
 	const struct python_state *rival = recorded_state(python, state.key);

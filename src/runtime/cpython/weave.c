@@ -7,6 +7,7 @@
  * into C. Whatever is read of a thread that was not stopped is checked, and cut to what held still.
  */
 #include "base/containers.h"
+#include "base/hash.h"
 #include "python.h"
 
 #include <string.h>
@@ -192,7 +193,7 @@ static void track_calm(struct python *python, const struct snapshot *snapshot, b
 {
 	struct python_thread *thread = python_thread(python, snapshot->tid);
 	const struct python_frame *top = arrlen(python->frames) ? python->frames : NULL;
-	uint64_t position = top ? top->address + 31 * top->code + 961 * top->instruction : 0;
+	uint64_t position = top ? hash_mix(hash_mix(top->address, top->code), top->instruction) : 0;
 
 	if (spoilt && thread->calm >= python->patience && python->patience < MAX_PATIENCE)
 		python->patience *= PATIENCE_FACTOR;

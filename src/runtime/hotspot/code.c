@@ -228,17 +228,7 @@ struct blob *code_cache_find(struct code_cache *code, uint64_t pc)
 
 size_t blob_next_point(const struct blob *blob, uint64_t pc)
 {
-	size_t low = 0, high = arrlenu(blob->points);
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (blob_point_pc(blob, middle) < pc)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return FIRST_INDEX(i, arrlenu(blob->points), blob_point_pc(blob, i) >= pc);
 }
 
 bool blob_has_safepoint(const struct blob *blob, uint64_t pc)

@@ -43,13 +43,15 @@ struct blob {
 	struct site *sites;   /* An stb_ds map. */
 };
 
+struct blob_entry {
+	uint64_t key;
+	struct blob *value;
+};
+
 struct code_cache {
 	const struct vm *vm;
 	uint64_t low, high;
-	struct blob_entry {
-		uint64_t key;
-		struct blob *value;
-	} * by_pc, *by_address;
+	struct blob_entry *by_pc, *by_address;
 	struct blob **blobs; /* It owns these, the stale ones too. */
 	size_t weight;	     /* Roughly how many bytes they take. */
 };

@@ -38,9 +38,7 @@ bool frames_step(struct frames *frames, struct memory *stack, struct position *p
 /* The word at an offset from `base`; 0 if that is 0, or on failure. */
 static inline uint64_t word_at(struct memory *stack, uint64_t base, int64_t offset)
 {
-	uint64_t value;
-
-	return base && memory_read_uint(stack, base + (uint64_t)offset, WORD, &value) ? value : 0;
+	return base ? memory_uint(stack, base + (uint64_t)offset, WORD) : 0;
 }
 
 static inline struct unwind_cursor caller_cursor(uint64_t pc, uint64_t sp, uint64_t fp)

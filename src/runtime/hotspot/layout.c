@@ -1,6 +1,7 @@
 #include "layout.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -11,26 +12,17 @@ enum {
 	MAX_SPELLINGS = 3,
 };
 
+/* clang-format off */
+#define NEED(member, ...) { offsetof(struct layout, member), true, { __VA_ARGS__ } }
+#define WANT(member, ...) { offsetof(struct layout, member), false, { __VA_ARGS__ } }
+/* clang-format on */
+
 /* "Class::member" is a member, a bare name the size of a type, and "=name" a constant. */
 static const struct wanted {
 	size_t at;
 	bool required;
 	const char *names[MAX_SPELLINGS]; /* The first that the JVM has counts. */
 } wanted[] = {
-#define NEED(member, ...)                              \
-	{                                              \
-		offsetof(struct layout, member), true, \
-		{                                      \
-			__VA_ARGS__                    \
-		}                                      \
-	}
-#define WANT(member, ...)                               \
-	{                                               \
-		offsetof(struct layout, member), false, \
-		{                                       \
-			__VA_ARGS__                     \
-		}                                       \
-	}
 	NEED(major_version, "Abstract_VM_Version::_vm_major_version"),
 	NEED(release, "Abstract_VM_Version::_s_vm_release"),
 	NEED(flags, "JVMFlag::flags"),
@@ -171,9 +163,7 @@ struct reader {
 
 static uint64_t read_word(const struct reader *reader, uint64_t address)
 {
-	uint64_t value;
-
-	return memory_read_uint(reader->memory, address, sizeof value, &value) ? value : 0;
+	return memory_uint(reader->memory, address, sizeof(uint64_t));
 }
 
 /* The value of the variable gHotSpotVM<table><rest>. */
@@ -221,7 +211,7 @@ static void read_numbers(struct reader *reader, const char *table, const char *p
 /* Pointers and embedded structures count as words. */
 static uint8_t width_of(struct reader *reader, const char *type)
 {
-	uint64_t size = shget(reader->entries, type + (strncmp(type, "const ", 6) ? 0 : 6)).offset;
+	uint64_t size = shget(reader->entries, without_prefix(type, "const ")).offset;
 
 	return size && size < sizeof(uint64_t) ? (uint8_t)size : sizeof(uint64_t);
 }

@@ -1,6 +1,7 @@
 #include "locks.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -157,7 +158,7 @@ static bool describe_parked(struct locks *locks, uint64_t thread, struct wait *w
 
 	uint64_t owner = heap_object(heap, blocker, SYNCHRONIZER_OWNER);
 	AUTO_FREE char *name = heap_describe(heap, blocker);
-	bool standard = name && !strncmp(name, package, strlen(package));
+	bool standard = name && starts_with(name, package);
 	/* Latches and semaphores are synchronizers too, which nobody owns. */
 	if (!owner && !standard)
 		return false;

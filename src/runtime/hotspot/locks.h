@@ -4,13 +4,15 @@
 #include "heap.h"
 #include "threads.h"
 
+struct holder_entry {
+	uint64_t key, value;
+};
+
 struct locks {
 	struct heap *heap;
 	struct threads *threads;
 	/* Which JavaThread a monitor's owner last turned out to be. An stb_ds map, of one epoch. */
-	struct holder_entry {
-		uint64_t key, value;
-	} * holders;
+	struct holder_entry *holders;
 	uint64_t epoch;
 };
 

@@ -64,7 +64,7 @@ void threads_refresh(struct threads *threads)
 	if (stamp == threads->stamp && age_ns < MAX_AGE_NS)
 		return;
 
-	uint64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t start_ns = thread_cpu_ns();
 	hmfree(threads->list);
 	hmfree(threads->inner_tids);
 	for (uint64_t i = 0; i < MAX_THREADS && (thread = read_entry(vm, i, thread)); i++) {
@@ -75,7 +75,7 @@ void threads_refresh(struct threads *threads)
 	}
 	threads->stamp = stamp;
 	threads->read_ns = vm->now_ns;
-	threads->cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+	threads->cost_ns = thread_cpu_ns() - start_ns;
 }
 
 static uint64_t find_listed(struct threads *threads, pid_t inner)

@@ -3,16 +3,20 @@
 
 #include "vm.h"
 
+struct thread_entry {
+	pid_t key; /* In the target's namespace. */
+	uint64_t value;
+};
+
+struct inner_entry {
+	pid_t key, value;
+};
+
 struct threads {
 	const struct vm *vm;
 	struct tids *tids;
-	struct thread_entry {
-		pid_t key; /* In the target's namespace. */
-		uint64_t value;
-	} * list;
-	struct inner_entry {
-		pid_t key, value;
-	} * inner_tids;
+	struct thread_entry *list;
+	struct inner_entry *inner_tids;
 	uint64_t stamp; /* Of the list as it was read. */
 	uint64_t read_ns, cost_ns;
 };

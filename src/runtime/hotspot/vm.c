@@ -1,6 +1,8 @@
 #include "vm.h"
 
 #include "base/alloc.h"
+#include "base/bytes.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -32,9 +34,7 @@ void vm_begin(struct vm *vm)
 
 uint64_t vm_uint(const struct vm *vm, uint64_t address, size_t size)
 {
-	uint64_t value;
-
-	return memory_read_uint(vm->host->memory, address, size, &value) ? value : 0;
+	return memory_uint(vm->host->memory, address, size);
 }
 
 uint64_t vm_word(const struct vm *vm, uint64_t address)
@@ -59,29 +59,34 @@ void vm_c_string(const struct vm *vm, uint64_t address, char *text, size_t size)
 	text[memory->read(memory, address, text, size - 1)] = '\0';
 }
 
+/* The surrogate that the next three bytes of a string spell; 0 if they spell none. */
+static uint32_t surrogate_at(const char *text)
+{
+	if ((uint8_t)text[0] != 0xed || !utf8_continues(text[1]) || !text[2])
+		return 0;
+	return 0xd000U | ((uint8_t)text[1] & 0x3fU) << 6 | ((uint8_t)text[2] & 0x3fU);
+}
+
 /* Class files spell a character above U+FFFF as two surrogates, of three bytes each. */
 static void join_surrogates(char *text)
 {
-	uint8_t *out = (uint8_t *)text;
+	char *out = text;
 
-	for (const uint8_t *in = out; *in;) {
-		if (in[0] != 0xed || (in[1] & 0xf0) != 0xa0 || !in[2] || in[3] != 0xed ||
-		    (in[4] & 0xf0) != 0xb0 || !in[5]) {
+	for (const char *in = text; *in;) {
+		uint32_t high = surrogate_at(in);
+		uint32_t code = high ? utf16_join(high, surrogate_at(in + 3)) : 0;
+
+		if (code) {
+			out = utf8_put(out, code);
+			in += 6;
+		} else {
 			*out++ = *in++;
-			continue;
 		}
-
-		unsigned plane = (in[1] & 0xfU) + 1;
-		uint8_t joined[] = { (uint8_t)(0xf0 | plane >> 2),
-				     (uint8_t)(0x80 | (plane & 3) << 4 | (in[2] & 0x3cU) >> 2),
-				     (uint8_t)(0x80 | (in[2] & 3) << 4 | (in[4] & 0xf)), in[5] };
-		out = mempcpy(out, joined, sizeof joined);
-		in += 6;
 	}
 	*out = '\0';
 }
 
-char *vm_symbol(const struct vm *vm, uint64_t symbol)
+static char *vm_symbol(const struct vm *vm, uint64_t symbol)
 {
 	uint16_t length = (uint16_t)vm_get(vm, symbol, vm->layout.symbol_length);
 	AUTO_FREE char *text = xcalloc(length + 1U, 1);
@@ -109,8 +114,7 @@ char *vm_class_name(const struct vm *vm, uint64_t klass)
 
 	if (!name)
 		return NULL;
-	/* Generated classes end in a counter or an address, which would keep runs from comparing.
-	 */
+	/* Generated classes end in a counter or an address, which would spoil comparing runs. */
 	if ((at = strstr(name, lambda)) && at[strlen(lambda)] == '$' &&
 	    strchr("0123456789", at[strlen(lambda) + 1]))
 		at[strlen(lambda)] = '\0';
@@ -187,7 +191,5 @@ uint32_t stream_unsigned(struct stream *stream)
 
 int32_t stream_signed(struct stream *stream)
 {
-	uint32_t value = stream_unsigned(stream);
-
-	return (int32_t)(value >> 1 ^ -(value & 1));
+	return (int32_t)zigzag_decode(stream_unsigned(stream));
 }

@@ -55,10 +55,7 @@ uint64_t vm_word(const struct vm *vm, uint64_t address);
 /* Copies as much of a C string as fits. */
 void vm_c_string(const struct vm *vm, uint64_t address, char *text, size_t size);
 
-/* A Symbol's text, as a new string in UTF-8; NULL if it is empty or cannot be read. */
-char *vm_symbol(const struct vm *vm, uint64_t symbol);
-
-/* The same, for an entry of a constant pool. */
+/* A constant pool's Symbol, as a new string in UTF-8; NULL if it is empty or cannot be read. */
 char *vm_pool_symbol(const struct vm *vm, uint64_t pool, uint64_t index);
 
 /* "java.util.HashMap", as a new string; NULL on failure. */

@@ -13,8 +13,7 @@ enum {
 	/* V8 does not optimise more than 60 KB of bytecode, which stays well below these. */
 	MAX_CODE_BYTES = 1 << 20,
 	MAX_TABLE_BYTES = 1 << 20,
-	/* An entry of the inlining table: the call's source position, then which function it calls.
-	 */
+	/* An entry of the inlining table: the call's source position, then its callee. */
 	INLINING_SIZE = 16,
 	INLINING_FUNCTION = 8,
 	/* Slots of the deoptimisation data. The last two count from the inlining table's. */
@@ -78,22 +77,22 @@ bool v8_find_code(const struct v8 *v8, uint64_t pc, bool is_call, struct v8_code
 }
 
 /* A copy of as much as can be read, for `free_table`. */
-static struct table copy_bytes(const struct v8 *v8, uint64_t address, size_t size)
+static struct bytes copy_bytes(const struct v8 *v8, uint64_t address, size_t size)
 {
 	uint8_t *bytes = xmalloc(size = MIN(size, MAX_TABLE_BYTES));
 
-	return (struct table){ bytes,
+	return (struct bytes){ bytes,
 			       v8->host->memory->read(v8->host->memory, address, bytes, size) };
 }
 
-static struct table copy_array(const struct v8 *v8, uint64_t array)
+static struct bytes copy_array(const struct v8 *v8, uint64_t array)
 {
 	return copy_bytes(v8, array + V8_ARRAY_DATA, (uint32_t)v8_smi(v8, array, V8_ARRAY_LENGTH));
 }
 
-static void free_table(const struct table *table)
+static void free_table(const struct bytes *table)
 {
-	free((void *)table->bytes);
+	free((void *)table->data);
 }
 
 static int32_t deopt_smi(const struct v8 *v8, const struct v8_code *code, int64_t slot)
@@ -144,7 +143,7 @@ static size_t inlined_by_translation(const struct v8 *v8, const struct v8_code *
 	const struct v8_layout *layout = &v8->layout;
 	uint64_t size = v8_uint(v8, code->object + (uint64_t)layout->code_size, sizeof(int32_t));
 	CLEANUP(free_table)
-	struct table safepoints =
+	struct bytes safepoints =
 		copy_bytes(v8, code->start + size, MAX(size / 2, MIN_SAFEPOINT_BYTES));
 	int64_t entry = safepoints_find(safepoints, code->offset + 1);
 
@@ -153,7 +152,7 @@ static size_t inlined_by_translation(const struct v8 *v8, const struct v8_code *
 		return 0;
 
 	CLEANUP(free_table)
-	struct table translations =
+	struct bytes translations =
 		copy_array(v8, v8_element(v8, code->deopt_data, DEOPT_TRANSLATIONS));
 	int64_t slot = layout->deopt.inlinings + DEOPT_FIRST_ENTRY +
 		       ENTRY_SLOTS * (int64_t)(uint32_t)entry;
@@ -178,7 +177,7 @@ size_t v8_inlined(const struct v8 *v8, const struct v8_code *code, uint64_t shar
 		return 0;
 
 	CLEANUP(free_table)
-	struct table positions = copy_array(v8, v8_field(v8, code->object, layout->code_positions));
+	struct bytes positions = copy_array(v8, v8_field(v8, code->object, layout->code_positions));
 	if (!positions.size && code->is_call && layout->major == 13 && layout->minor == 6)
 		return inlined_by_translation(v8, code, shared);
 

@@ -140,22 +140,13 @@ static uint32_t line_at(struct v8 *v8, uint64_t script, string_id name, int32_t 
 	if (!entry || position < 0 || (uint32_t)position > entry->key.length)
 		return 0;
 
-	size_t low = 0, high = arrlenu(entry->newlines);
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (entry->newlines[middle] < (uint32_t)position)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-
-	int64_t line = (int64_t)low + 1 + v8_smi(v8, script, SCRIPT_LINE_OFFSET);
+	size_t above =
+		FIRST_INDEX(i, arrlenu(entry->newlines), entry->newlines[i] >= (uint32_t)position);
+	int64_t line = (int64_t)above + 1 + v8_smi(v8, script, SCRIPT_LINE_OFFSET);
 	return line > 0 ? (uint32_t)line : 0;
 }
 
-/* `undefined` for a built-in. Before V8 12, a debugger or coverage puts its own record between.
- */
+/* `undefined` for a built-in. Before V8 12, a debugger or coverage puts a record between. */
 static uint64_t find_script(const struct v8 *v8, uint64_t shared)
 {
 	const struct v8_layout *layout = &v8->layout;

@@ -12,9 +12,7 @@ enum {
 
 uint64_t v8_uint(const struct v8 *v8, uint64_t address, size_t size)
 {
-	uint64_t value;
-
-	return memory_read_uint(v8->host->memory, address, size, &value) ? value : 0;
+	return memory_uint(v8->host->memory, address, size);
 }
 
 /* The collector leaves an object's new address, untagged, in place of the old copy's map. */

@@ -1,11 +1,17 @@
 #include "layout.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 #include <string.h>
 
 /* Those of Node 18 and of Node 26. */
 enum { FIRST_MAJOR = 10, LAST_MAJOR = 14 };
+
+/* clang-format off */
+#define REQUIRED(prefix, name) { prefix, offsetof(struct v8_layout, name), false }
+#define OPTIONAL(prefix, name) { prefix, offsetof(struct v8_layout, name), true }
+/* clang-format on */
 
 /*
  * A field's symbol ends in its C++ type, which changes from version to version, so these are
@@ -16,14 +22,6 @@ static const struct constant {
 	size_t member;
 	bool optional;
 } constants[] = {
-#define REQUIRED(prefix, name)                                  \
-	{                                                       \
-		prefix, offsetof(struct v8_layout, name), false \
-	}
-#define OPTIONAL(prefix, name)                                 \
-	{                                                      \
-		prefix, offsetof(struct v8_layout, name), true \
-	}
 	REQUIRED("type_BytecodeArray__", type.bytecode),
 	REQUIRED("type_Code__", type.code),
 	OPTIONAL("type_DebugInfo__", type.debug_info),
@@ -54,8 +52,6 @@ static const struct constant {
 	OPTIONAL("DeoptimizationDataWrappedSharedFunctionInfoIndex", deopt.shared),
 	OPTIONAL("DeoptimizationDataLiteralArrayIndex", deopt.literals),
 	OPTIONAL("DeoptimizationDataInliningPositionsIndex", deopt.inlinings),
-#undef REQUIRED
-#undef OPTIONAL
 };
 
 struct reading {
@@ -93,7 +89,7 @@ static void take_constant(const struct symbol *symbol, void *context)
 	const char *name = symbol->name + strlen("v8dbg_");
 
 	for (size_t i = 0; i < ARRAY_SIZE(constants); i++)
-		if (!strncmp(name, constants[i].prefix, strlen(constants[i].prefix)))
+		if (starts_with(name, constants[i].prefix))
 			*member_of(reading->layout, &constants[i]) =
 				value_of(reading->binary, symbol);
 }

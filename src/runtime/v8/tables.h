@@ -1,16 +1,7 @@
-/* The packed tables that lead from a place in optimised code back to the functions inlined there.
- */
+/* Packed tables that lead from a place in optimised code back to the functions inlined there. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-/* Untrusted bytes, which are consumed from the front. */
-struct table {
-	const uint8_t *bytes;
-	size_t size;
-};
+#include "base/bytes.h"
 
 /* How an entry's step through the code also carries its flags. */
 enum position_format {
@@ -25,7 +16,7 @@ static inline int32_t position_inlining(uint64_t position)
 }
 
 /* Finds the source position of the instruction at `offset`. False if the table gives none. */
-bool positions_find(enum position_format format, struct table table, uint64_t offset,
+bool positions_find(enum position_format format, struct bytes table, uint64_t offset,
 		    uint64_t *position);
 
 /*
@@ -34,10 +25,10 @@ bool positions_find(enum position_format format, struct table table, uint64_t of
  */
 
 /* The deoptimisation entry of the call that returns to `offset`; negative if it has none. */
-int64_t safepoints_find(struct table table, uint64_t offset);
+int64_t safepoints_find(struct bytes table, uint64_t offset);
 
 /*
  * The functions in the translation at `start`, outermost first, as indexes of the code's literals.
  * Returns how many; 0 if it is malformed or has more than `capacity`.
  */
-size_t translation_functions(struct table table, size_t start, uint32_t *literals, size_t capacity);
+size_t translation_functions(struct bytes table, size_t start, uint32_t *literals, size_t capacity);

@@ -1,5 +1,6 @@
 #include "contents.h"
 
+#include "base/bytes.h"
 #include "base/containers.h"
 
 #include <gelf.h>
@@ -17,11 +18,7 @@ struct note {
 
 static uint64_t note_field(const struct note *note, size_t offset, size_t size)
 {
-	uint64_t value = 0;
-
-	if (offset <= note->size && size <= note->size - offset)
-		memcpy(&value, note->bytes + offset, size);
-	return value;
+	return bytes_uint((struct bytes){ note->bytes, note->size }, offset, size);
 }
 
 static uint64_t note_word(const struct note *note, size_t index)

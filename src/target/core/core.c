@@ -10,8 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* The file is read, not mapped: it may be of any size, and may shrink. A walk stays on few pages.
- */
+/* The file is read, not mapped: it may be huge, and may shrink. A walk stays on few pages. */
 enum { PAGE = 4096, CACHED_PAGES = 64 };
 
 struct core_file {
@@ -142,8 +141,7 @@ static char *program_name(const struct core_contents *contents)
 /* gdb leaves out the permissions of what it does not dump. The binary's own headers have them. */
 static void mark_code(struct core_file *file, struct mapping *mappings, size_t first)
 {
-	/* A binary has a handful of mappings. The limit keeps a corrupt file from taking for ever.
-	 */
+	/* A binary has a handful of mappings. This bounds the time that a corrupt file takes. */
 	enum { MOST_MAPPINGS = 256 };
 	size_t last = MIN(arrlenu(mappings), first + MOST_MAPPINGS);
 	uint8_t head[ELF_HEAD_SIZE];

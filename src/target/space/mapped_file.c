@@ -2,9 +2,9 @@
 
 #include "base/containers.h"
 #include "maps.h"
+#include "target/proc_files.h"
 #include "target/target.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -34,14 +34,6 @@ static struct link_name map_files_link(const struct mapping *mapping)
 	return name;
 }
 
-/* Leaves `path` empty on failure. */
-static void read_link(int dir_fd, const char *name, char path[PATH_MAX])
-{
-	ssize_t length = readlinkat(dir_fd, name, path, PATH_MAX - 1);
-
-	path[MAX(length, 0)] = '\0';
-}
-
 /* Whether `maps` would spell a path so. It escapes newlines, but not backslashes. */
 static bool is_spelled(const char *path, const char *spelling)
 {
@@ -60,7 +52,7 @@ enum presence mapped_file_presence(const struct target *target, const struct map
 {
 	char path[PATH_MAX];
 
-	read_link(target->proc_fd, map_files_link(mapping).text, path);
+	proc_link(target->proc_fd, path, sizeof path, "%s", map_files_link(mapping).text);
 	if (!path[0])
 		return PRESENCE_UNKNOWN;
 	return is_spelled(path, mapping->path) ? PRESENCE_SAME : PRESENCE_OTHER;
@@ -73,7 +65,7 @@ static char *true_path(const struct target *target, const struct mapping *mappin
 
 	if (!strstr(path, ESCAPED_NEWLINE))
 		return path;
-	read_link(target->proc_fd, map_files_link(mapping).text, link);
+	proc_link(target->proc_fd, link, sizeof link, "%s", map_files_link(mapping).text);
 	if (is_spelled(link, path))
 		return memcpy(path, link, strlen(link) + 1);
 	for (char *at = path; (at = strstr(at, ESCAPED_NEWLINE));) {
@@ -119,7 +111,7 @@ uint64_t mapped_file_stamp(const struct target *target, const struct mapping *ma
 	struct stat status = { 0 };
 	char path[PATH_MAX];
 
-	read_link(target->proc_fd, link.text, path);
+	proc_link(target->proc_fd, path, sizeof path, "%s", link.text);
 	if (fstatat(target->proc_fd, link.text, &status, 0) != 0)
 		stat_path(target, path[0] ? path : mapping->path, &status);
 
@@ -173,7 +165,7 @@ static bool offer_link(const struct offer *offer, int dir_fd, const char *name)
 {
 	char path[PATH_MAX];
 
-	read_link(dir_fd, name, path);
+	proc_link(dir_fd, path, sizeof path, "%s", name);
 	return is_spelled(path, offer->mapping->path) &&
 	       offer_file(offer, regular_file_open(dir_fd, name));
 }
@@ -181,17 +173,15 @@ static bool offer_link(const struct offer *offer, int dir_fd, const char *name)
 /* A memfd, or a deleted file, may still be open in the target. */
 static bool offer_descriptors(const struct offer *offer, int proc_fd)
 {
-	int dir_fd = openat(proc_fd, "fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *directory = dir_fd < 0 ? NULL : fdopendir(dir_fd);
-	const struct dirent *entry;
-	bool used = false;
+	AUTO_ARRAY int *descriptors = proc_list(proc_fd, MAX_DESCRIPTORS_SEARCHED, "fd");
 
-	if (!directory)
-		return false;
-	for (int i = 0; !used && i < MAX_DESCRIPTORS_SEARCHED && (entry = readdir(directory)); i++)
-		used = offer_link(offer, dir_fd, entry->d_name);
-	closedir(directory);
-	return used;
+	array_for_each(fd, descriptors) {
+		AUTO_FREE char *name = xasprintf("fd/%d", *fd);
+
+		if (offer_link(offer, proc_fd, name))
+			return true;
+	}
+	return false;
 }
 
 bool mapped_file_open(const struct target *target, const struct mapping *mapping,

@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "base/file.h"
+#include "base/text.h"
 
 #include <string.h>
 #include <sys/sysmacros.h>
@@ -27,7 +28,7 @@ static bool parse_line(char *line, struct mapping *mapping)
 	mapping->end = take_number(&line, 16);
 	if (strnlen(line, 5) < 5)
 		return false;
-	mapping->inaccessible = strncmp(line, "---", 3) == 0;
+	mapping->inaccessible = starts_with(line, "---");
 	mapping->executable = line[2] == 'x';
 	mapping->shared = line[3] == 's';
 	line += 5;
@@ -108,20 +109,11 @@ void maps_deinit(struct maps *maps)
 
 const struct mapping *maps_find(const struct maps *maps, uint64_t address)
 {
-	size_t low = 0, high = arrlenu(maps->mappings);
+	size_t count = arrlenu(maps->mappings);
+	size_t index = FIRST_INDEX(i, count, maps->mappings[i].end > address);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		const struct mapping *mapping = &maps->mappings[middle];
-
-		if (address < mapping->start)
-			high = middle;
-		else if (address >= mapping->end)
-			low = middle + 1;
-		else
-			return mapping;
-	}
-	return NULL;
+	return index < count && maps->mappings[index].start <= address ? &maps->mappings[index]
+								       : NULL;
 }
 
 bool mapping_same_file(const struct mapping *a, const struct mapping *b)

@@ -31,7 +31,7 @@ static uint64_t debt_at(const struct refresh *refresh, uint64_t now_ns)
 struct maps refresh_read(struct refresh *refresh, int proc_fd, const struct maps *older)
 {
 	/* Time on the CPU, since a wait for one is no measure of the work. */
-	uint64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t start_ns = thread_cpu_ns();
 	uint64_t code_kb = read_code_kb(proc_fd);
 	struct maps maps = maps_read(proc_fd, "maps");
 	uint64_t now_ns = monotonic_ns();
@@ -40,7 +40,7 @@ struct maps refresh_read(struct refresh *refresh, int proc_fd, const struct maps
 	refresh->code_kb = read_code_kb(proc_fd) == code_kb ? code_kb : UINT64_MAX;
 	refresh->debt_ns = debt_at(refresh, now_ns);
 	if (older && !maps_gained_code(older, &maps) && !maps_gained_code(&maps, older))
-		refresh->debt_ns += clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+		refresh->debt_ns += thread_cpu_ns() - start_ns;
 	refresh->read_ns = now_ns;
 	return maps;
 }

@@ -13,8 +13,7 @@ struct refresh {
 	uint64_t looked_ns; /* When that size was last looked at; 0 makes it due. */
 };
 
-/* Reads the mappings, which are empty if the process is gone. `older` is NULL if it is known to be
- * void. */
+/* Reads the mappings, empty if the process is gone. `older` is NULL if it is known to be void. */
 struct maps refresh_read(struct refresh *refresh, int proc_fd, const struct maps *older);
 
 /*

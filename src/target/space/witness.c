@@ -81,7 +81,7 @@ static bool are_in_place(struct witness *witness, struct target *target, size_t 
 /* It counts from an arbitrary moment. */
 static uint64_t time_away_ns(const struct witness *witness)
 {
-	return witness->contested_end ? monotonic_ns() - clock_read_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
+	return witness->contested_end ? monotonic_ns() - thread_cpu_ns() : 0;
 }
 
 /*

@@ -5,9 +5,9 @@
 
 struct witness {
 	struct module **used; /* An stb_ds vector of those located since the last verdict. */
-	unsigned refusals; /* Verdicts since samples last held; one that found a module gone counts
-			      as the first. */
-	uint64_t away_ns;  /* Our time off the CPU, up to the last verdict. */
+	/* Verdicts since samples last held; one that found a module gone counts as the first. */
+	unsigned refusals;
+	uint64_t away_ns; /* Our time off the CPU, up to the last verdict. */
 	/* Spans every module that has been seen to go of late, the last at `contested_ns`. */
 	uint64_t contested_start, contested_end, contested_ns;
 };

@@ -62,8 +62,7 @@ static FRAME void *in_half_done_recv(void *unused)
 	return unused;
 }
 
-/* Its frame's size is in a register that /proc does not show, which tempts a profiler to stop it.
- */
+/* Its frame's size is in a register that /proc omits, which tempts a profiler to stop it. */
 static FRAME void *in_epoll_under_array(void *size)
 {
 	char area[(long)size];

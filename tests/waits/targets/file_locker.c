@@ -1,5 +1,4 @@
-/* file_locker hold|want flock|posix|ofd r|w FILE START LENGTH: is ready once it holds, or before.
- */
+/* file_locker hold|want flock|posix|ofd r|w FILE START LENGTH: ready once it holds, or before. */
 #include "target.h"
 
 #include <fcntl.h>

@@ -1,5 +1,4 @@
-/* Threads fight over a mutex and over malloc's lock, and some end. "bystander" never takes either.
- */
+/* Threads fight over a mutex and over malloc's lock, and some end. "bystander" takes neither. */
 #include "sleepers.h"
 
 #include <malloc.h>

@@ -49,17 +49,37 @@ static inline uint32_t bytes_u32(struct bytes bytes, uint64_t offset)
 	return (uint32_t)bytes_uint(bytes, offset, sizeof(uint32_t));
 }
 
-/* Takes an unsigned LEB128 number off the front. */
-static inline uint64_t bytes_take_leb128(struct bytes *bytes)
+/* Takes such an integer off the front. False if too few bytes are left. */
+static inline bool bytes_take_uint(struct bytes *bytes, size_t size, uint64_t *value)
 {
-	uint64_t value = 0, byte = 0x80;
+	*value = bytes_uint(*bytes, 0, size);
+	if (size > bytes->size)
+		return false;
+	*bytes = bytes_from(*bytes, size);
+	return true;
+}
 
-	for (unsigned shift = 0; shift < 64 && byte & 0x80; shift += 7) {
-		byte = bytes_uint(*bytes, 0, 1);
-		value |= (byte & 0x7f) << shift;
-		*bytes = bytes_from(*bytes, 1);
+/*
+ * Takes an unsigned LEB128 number: seven bits a byte, low ones first. False if it has no end within
+ * bounds or ten bytes; what there was of it is taken all the same.
+ */
+static inline bool bytes_take_varint(struct bytes *bytes, uint64_t *value)
+{
+	uint64_t byte;
+
+	*value = 0;
+	for (unsigned shift = 0; shift < 64 && bytes_take_uint(bytes, 1, &byte); shift += 7) {
+		*value |= (byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return true;
 	}
-	return value;
+	return false;
+}
+
+/* A signed number that is stored as 0, -1, 1, -2 and so on, in two's complement. */
+static inline uint64_t zigzag_decode(uint64_t value)
+{
+	return value >> 1 ^ -(value & 1);
 }
 
 /* The string at an offset; empty unless it ends within bounds. */
@@ -70,12 +90,3 @@ static inline const char *bytes_string(struct bytes bytes, uint64_t offset)
 		return "";
 	return (const char *)bytes.data;
 }
-
-/* A member of the Elf32_ or Elf64_ structure that starts `bytes`. */
-#define ELF_FIELD(bytes, word_size, type, member)                             \
-	((word_size) == 8 ? bytes_uint(bytes, offsetof(Elf64_##type, member), \
-				       sizeof((Elf64_##type){ 0 }.member))    \
-			  : bytes_uint(bytes, offsetof(Elf32_##type, member), \
-				       sizeof((Elf32_##type){ 0 }.member)))
-
-#define ELF_SIZEOF(word_size, type) ((word_size) == 8 ? sizeof(Elf64_##type) : sizeof(Elf32_##type))

@@ -29,3 +29,9 @@ void json_integer(struct json *json, const char *key, int64_t value);
 void json_count(struct json *json, const char *key, uint64_t value);
 void json_real(struct json *json, const char *key, double value); /* To 6 digits. */
 void json_bool(struct json *json, const char *key, bool value);
+
+/* Writes a string and frees it. */
+void json_string_take(struct json *json, const char *key, char *text);
+
+/* Writes an stb_ds vector of strings and frees it all. */
+void json_strings_take(struct json *json, const char *key, char **texts);
