@@ -105,21 +105,3 @@ uint32_t random_below(uint64_t *seed, uint32_t limit)
 	*seed = *seed * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
 	return (uint32_t)(*seed >> 33) % limit;
 }
-
-size_t occurrences(const char *haystack, const char *needle)
-{
-	size_t count = 0;
-
-	for (const char *at = haystack; (at = strstr(at, needle)); at++)
-		count++;
-	return count;
-}
-
-char *first_lines(const char *report, int count)
-{
-	const char *end = report;
-
-	while (count-- && *end)
-		end = strchrnul(end + 1, '\n');
-	return text("%.*s", (int)(end - report), report);
-}

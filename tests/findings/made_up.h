@@ -35,8 +35,3 @@ char *made_report(const struct profile *profile, struct report_options options);
 
 /* A number below `limit`, from a sequence that the seed decides. */
 uint32_t random_below(uint64_t *seed, uint32_t limit);
-
-size_t occurrences(const char *haystack, const char *needle);
-
-/* The start of a report, which lasts until exit. */
-char *first_lines(const char *report, int count);

@@ -83,14 +83,9 @@ static void the_walk_resumes_below_native_code_that_cannot_be_unwound(void **sta
 static void a_container_is_read_alike(void **state)
 {
 	struct jdk jdk = jdk_of(state);
-
-	if (run("unshare --map-root-user --pid --fork --mount-proc true").status)
-		skip();
-
 	struct child container =
-		target_start("exec unshare --map-root-user --pid --fork --kill-child "
-			     "--mount-proc '%s/java' -XX:-UsePerfData -cp . Locks",
-			     jdk.bin);
+		target_start("exec %s '%s/java' -XX:-UsePerfData -cp . Locks",
+			     unshared("--map-root-user --pid --mount-proc"), jdk.bin);
 	pid_t pid = atoi(run_ok("cat /proc/%d/task/*/children", container.pid));
 
 	await_blocked(pid);

@@ -152,10 +152,7 @@ TEST(a_jitdump_is_found_by_its_mapping)
 
 TEST(a_containers_map_is_found_in_its_own_tmp)
 {
-	static const char unshare[] = "unshare --map-root-user --pid --fork --kill-child --mount";
-
-	if (run("%s true", unshare).status)
-		skip();
+	const char *unshare = unshared("--map-root-user --pid --mount");
 
 	/* The program is opened first, in case it lies under /tmp. */
 	struct child container =

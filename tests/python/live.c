@@ -182,7 +182,7 @@ TEST(follows_a_forked_child)
 static void reads_inside_a_container(void **version)
 {
 	const char *python = find_python(*version);
-	const char *unshare = text("%s -rpf --kill-child", find_program("unshare", "-rpf true"));
+	const char *unshare = unshared("--map-root-user --pid");
 	struct child target =
 		target_start("exec %s %s " SCRIPTS "/gil.py %s", unshare, python, extension());
 	pid_t pid = atoi(run_ok("cat /proc/%d/task/*/children", target.pid));

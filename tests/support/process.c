@@ -206,6 +206,16 @@ const char *unprivileged(void)
 			 : "setpriv --reuid=65534 --regid=65534 --clear-groups --pdeathsig=keep";
 }
 
+const char *unshared(const char *namespaces)
+{
+	const char *prefix = text("unshare %s %s --fork --kill-child",
+				  geteuid() ? "--map-root-user" : "", namespaces);
+
+	if (run("%s true", prefix).status)
+		skip();
+	return prefix;
+}
+
 static __attribute__((constructor)) void enter_scratch(void)
 {
 	setenv("WALLPROF", BUILD_ROOT "/wallprof", 0);

@@ -78,3 +78,21 @@ void assert_lacks(const char *haystack, const char *needle)
 {
 	check(!strstr(haystack, needle), haystack, "holds", needle);
 }
+
+size_t occurrences(const char *haystack, const char *needle)
+{
+	size_t count = 0;
+
+	for (const char *at = haystack; (at = strstr(at, needle)); at++)
+		count++;
+	return count;
+}
+
+char *first_lines(const char *report, int count)
+{
+	const char *end = report;
+
+	while (count-- && *end)
+		end = strchrnul(end + 1, '\n');
+	return text("%.*s", (int)(end - report), report);
+}

@@ -74,6 +74,9 @@ void await_blocked(pid_t pid);
  */
 const char *unprivileged(void);
 
+/* A prefix that runs a command in new namespaces, such as "--pid". Skips the test if it cannot. */
+const char *unshared(const char *namespaces);
+
 /*
  * In folded output, the samples whose stack holds the space-separated `names` in order, root first,
  * each as a whole word in a frame of its own. With "", all samples.
@@ -84,3 +87,8 @@ void assert_stack(const char *folded, const char *names);
 void assert_no_stack(const char *folded, const char *names);
 void assert_contains(const char *haystack, const char *needle);
 void assert_lacks(const char *haystack, const char *needle);
+
+size_t occurrences(const char *haystack, const char *needle);
+
+/* The start of a report, which lasts until exit. */
+char *first_lines(const char *report, int count);

@@ -99,16 +99,6 @@ struct seen look_again(struct observer *observer, struct seen before)
 	return seen_of(&observer->profile, before.tid, id);
 }
 
-const char *unshared(const char *namespaces)
-{
-	const char *prefix = text("unshare %s %s --fork --kill-child",
-				  geteuid() ? "--map-root-user" : "", namespaces);
-
-	if (run("%s true", prefix).status)
-		skip();
-	return prefix;
-}
-
 const char *built(const char *compiler, const char *target)
 {
 #ifndef __x86_64__

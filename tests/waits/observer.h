@@ -47,8 +47,5 @@ struct seen look_again(struct observer *observer, struct seen before);
 		assert_int_equal(seen_.wait.kind, expected_kind);   \
 	} while (0)
 
-/* A prefix that runs a command in new namespaces, such as "--pid". Skips the test if it cannot. */
-const char *unshared(const char *namespaces);
-
 /* Builds one of this area's targets with a compiler and its flags, and returns its path. */
 const char *built(const char *compiler, const char *target);
