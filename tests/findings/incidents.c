@@ -79,8 +79,10 @@ TEST(a_healthy_service_has_no_findings)
 
 TEST(redis_with_a_slow_command)
 {
+	/* One program is both, by its name. Debian's redis-server package would start a service. */
+	run_ok("ln -s /usr/bin/redis-check-rdb redis-server");
 	struct child redis =
-		child_start("exec redis-server --port 0 --unixsocket redis.sock --save '' "
+		child_start("exec ./redis-server --port 0 --unixsocket redis.sock --save '' "
 			    "--enable-debug-command yes --logfile redis.log");
 
 	run_ok("until redis-cli -s redis.sock ping; do sleep 0.02; done");
