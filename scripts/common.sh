@@ -57,7 +57,7 @@ build() {
 }
 
 # Where tests keep runtimes that Debian lacks. Clones share it.
-test_cache=${XDG_CACHE_HOME:-$HOME/.cache}/wallprof-tests
+test_cache=${XDG_CACHE_HOME:-~/.cache}/wallprof-tests
 
 # install_conda NAME SPEC...: installs conda-forge packages in $test_cache/NAME, unless it is there.
 install_conda() {
