@@ -64,13 +64,19 @@ struct arch {
 			    struct syscall *syscall);
 	/*
 	 * NULL unless that set lacks the call's number, so that `from_regset` never finds a call.
-	 * Then this finds it from the instructions around pc. The first argument of a call that has
-	 * returned is lost, and reads as 0.
+	 * Then this finds it from the instructions around pc, and says whether it has returned. If
+	 * so, its first argument is lost and reads as -1, and it cannot be run again.
 	 */
-	void (*syscall_from_code)(struct memory *memory, const struct registers *registers,
+	bool (*syscall_from_code)(struct memory *memory, const struct registers *registers,
 				  struct syscall *syscall);
 	/* Where a system call's result lies in that set, for mending an interrupted one. */
 	size_t regset_result_offset;
+
+	/*
+	 * NULL unless calls use a link register, which a new thread inherits without the stack that
+	 * goes with it. Whether the last system call would have made one.
+	 */
+	bool (*follows_clone)(const struct registers *registers);
 
 	/* What to put in `sample_regs_user`, and how to read the values that come back. */
 	uint64_t perf_register_mask;

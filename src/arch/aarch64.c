@@ -1,9 +1,8 @@
 #include "tables.h"
 
 #include <elf.h>
-#include <errno.h>
 
-enum { X0, X8 = 8, X19 = 19, FP = 29, LR, SP, PC };
+enum { X0, X1, X8 = 8, X19 = 19, FP = 29, LR, SP, PC };
 
 enum { INSTRUCTION_SIZE = 4 };
 #define SVC_0 UINT32_C(0xd4000001)
@@ -45,21 +44,31 @@ static bool is_svc(struct memory *memory, uint64_t address)
 
 /*
  * Before it stops a thread, the kernel winds a call that will restart back to its `svc`, with x0
- * restored. One that will not has returned EINTR.
+ * restored. Any other has returned.
  */
-static void syscall_from_code(struct memory *memory, const struct registers *registers,
+static bool syscall_from_code(struct memory *memory, const struct registers *registers,
 			      struct syscall *syscall)
 {
-	bool restarts = is_svc(memory, registers->pc);
+	bool has_returned = !is_svc(memory, registers->pc);
 
 	*syscall = (struct syscall){ .number = -1 };
-	if (!restarts && (registers->value[X0] != (uint64_t)-EINTR ||
-			  !is_svc(memory, registers->pc - INSTRUCTION_SIZE)))
-		return;
+	if (has_returned && !is_svc(memory, registers->pc - INSTRUCTION_SIZE))
+		return false;
 	syscall->number = (int32_t)registers->value[X8];
 	arguments_from_registers(carriers, registers, syscall);
-	if (!restarts)
-		syscall->argument[0] = 0;
+	if (has_returned)
+		syscall->argument[0] = UINT64_MAX;
+	return has_returned;
+}
+
+/* clone's second argument is the new stack; a fork passes none. */
+static bool follows_clone(const struct registers *registers)
+{
+	enum { CLONE = 220, CLONE3 = 435 };
+	const uint64_t *value = registers->value;
+
+	return registers_has(registers, X8) &&
+	       (value[X8] == CLONE3 || (value[X8] == CLONE && value[X1] == value[SP]));
 }
 
 static void from_perf(const uint64_t *values, struct registers *registers)
@@ -90,7 +99,7 @@ const struct arch arch_aarch64 = {
 	.signal_context = &layout,
 	.from_regset = from_regset,
 	.syscall_from_code = syscall_from_code,
-	.regset_result_offset = 0,
+	.follows_clone = follows_clone,
 	.perf_register_mask = (UINT64_C(1) << (PC + 1)) - 1,
 	.from_perf = from_perf,
 	.from_syscall = from_syscall,

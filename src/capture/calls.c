@@ -148,6 +148,21 @@ bool call_restarts_unseen(const struct target *target, const struct syscall *cal
 	return descriptor == FD_PIPE || descriptor == FD_EVENT;
 }
 
+bool call_fails_for_good(const struct target *target, const struct syscall *call)
+{
+	if (calls_can_be_mended(target->arch))
+		return false;
+
+	struct call_kind kind = kind_of(target->arch, call);
+	if (!(kind.traits & RERUN) || !(kind.traits & (READS | WRITES)) ||
+	    kind.extent == SIZE_UNKNOWN)
+		return kind.traits & RERUN;
+
+	/* Only a socket can have a timeout. */
+	enum descriptor descriptor = classify_descriptor(target, (int)call->argument[0]);
+	return descriptor == FD_SOCKET || descriptor == FD_UNKNOWN;
+}
+
 bool wait_channel_restarts_unseen(const char *channel)
 {
 	static const char *const parts[] = { "futex",	  "nanosleep",	 "poll_schedule",

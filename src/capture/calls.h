@@ -15,6 +15,18 @@ bool wait_channel_restarts_unseen(const char *channel);
 /* Whether a stop makes it fail with EINTR before it has done anything, so that it may be rerun. */
 bool call_may_be_rerun(const struct arch *arch, const struct syscall *call);
 
+/*
+ * Whether such a call can be rerun on this CPU. On aarch64 the result has replaced its first
+ * argument, and nothing tells our EINTR from that of a signal whose handler has just returned.
+ */
+static inline bool calls_can_be_mended(const struct arch *arch)
+{
+	return !arch->syscall_from_code;
+}
+
+/* Whether a stop may make it fail with an EINTR that cannot be mended. */
+bool call_fails_for_good(const struct target *target, const struct syscall *call);
+
 /* Whether it moves bytes at all. This is quick. */
 bool call_is_transfer(const struct arch *arch, const struct syscall *call);
 

@@ -77,6 +77,8 @@ static void account(struct capture_thread *thread, const struct schedstat *now,
 		sighting->woken_ns += woken_ns;
 		sighting->preempted_ns += waited_ns - woken_ns;
 	}
+	if (thread->resting && call_fails_for_good(&thread->process->target, &thread->place.call))
+		thread->delicate_ns = monotonic_ns();
 	if (now->slices > then->slices)
 		preempted_observe(thread, now->slices - then->slices, now->wait_ns - then->wait_ns);
 	if (switches_too_often(now->slices - then->slices, now_ns - thread->activity_ns)) {
@@ -182,6 +184,7 @@ static enum look look_closer(struct capture_thread *thread, struct sighting *sig
 	for (int attempt = 0; attempt < COPY_ATTEMPTS; attempt++) {
 		struct resting_place place;
 		struct schedstat after;
+		struct registers all;
 
 		if (!task_file_read(thread, FILE_SYSCALL, capture->syscall_text,
 				    sizeof capture->syscall_text))
@@ -191,6 +194,7 @@ static enum look look_closer(struct capture_thread *thread, struct sighting *sig
 
 		size_t size = memory->read(memory, place.sp, capture->top,
 					   thread_stack_size(thread, place.sp));
+		bool has_all = preempted_registers(thread, &place, &all);
 		if (thread->tripwire.page) {
 			if (!tripwire_holds(&thread->tripwire))
 				continue;
@@ -206,6 +210,8 @@ static enum look look_closer(struct capture_thread *thread, struct sighting *sig
 			return LOOK_GONE;
 		come_to_rest(thread, state, sighting);
 		take_snapshot(thread, &place, size, &sighting->snapshot);
+		if (has_all)
+			sighting->snapshot.registers = all;
 		return LOOK_BLOCKED;
 	}
 	strcpy(capture->syscall_text, "running\n");
@@ -302,7 +308,8 @@ enum look capture_look(struct capture_thread *thread, struct sighting *sighting)
 	thread->moved_looks = result == LOOK_UNMOVED ? 0 : thread->moved_looks + 1;
 	if (thread->unmoved_looks == IDLE_LOOKS) {
 		request_close_event(thread);
-		preempted_close(thread);
+		if (!thread->lacked_link)
+			preempted_close(thread);
 	}
 	if (result != LOOK_BLOCKED)
 		task_files_trim(thread, thread->unmoved_looks == IDLE_LOOKS);

@@ -129,6 +129,8 @@ static void read_sample(const struct perf_copy *event, uint64_t position, const 
 	ring_read(event, &position, values,
 		  sizeof *values * (size_t)__builtin_popcountll(arch->perf_register_mask));
 	arch->from_perf(values, sample->registers);
+	if (!sample->stack)
+		return;
 
 	/* The room for the stack, then the stack, then how much of the room it fills. */
 	uint64_t room = ring_read_word(event, &position), after = position + room;

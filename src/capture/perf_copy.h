@@ -16,7 +16,7 @@ enum perf_trigger {
 /* Where a copy goes. The registers are all zero for a thread with no user side. */
 struct perf_sample {
 	struct registers *registers;
-	uint8_t *stack; /* With room for PERF_STACK_SIZE bytes. */
+	uint8_t *stack; /* With room for PERF_STACK_SIZE bytes; or NULL. */
 	size_t stack_size;
 	uint64_t time_ns; /* Monotonic; only for PERF_ON_SWITCH. */
 };

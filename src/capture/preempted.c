@@ -2,6 +2,8 @@
  * Rung 3 for a thread that waits for a CPU. A timer finds it only after it has run on, and by then
  * a deadline that passed, or a wait that ended, has sent it elsewhere. So the kernel copies a
  * thread that waits for long each time that it leaves a CPU, which is exactly where it then waits.
+ *
+ * The same copy gives the link register of a sleeper, which /proc leaves out, without a stop.
  */
 #include "thread.h"
 
@@ -41,15 +43,37 @@ static void open_switches(struct capture_thread *thread)
 {
 	struct capture *capture = thread->capture;
 
-	if (!thread->waits_long || !capture->ever_copied || capture->spare_events <= 0 ||
-	    monotonic_ns() < thread->switches_ns)
+	if (capture->spare_events <= 0 || monotonic_ns() < thread->switches_ns)
 		return;
 	thread->switches_ns = monotonic_ns();
 	if (perf_copy_open(&thread->switches, thread->tid, thread->process->target.arch,
 			   PERF_ON_SWITCH))
 		capture->spare_events--;
-	else
+	else if (capture->ever_copied)
 		thread->switches_ns += COOLING_OFF_NS;
+	else /* Most likely perf events are refused, and asking again would fill the audit log. */
+		thread->switches_ns = UINT64_MAX;
+}
+
+void preempted_want_registers(struct capture_thread *thread, bool may_stop)
+{
+	if (!thread->process->target.arch->has_link_register || thread->capture->perf_refused)
+		return;
+	/* Most sleepers never wake, and one stop serves them for good. */
+	if ((thread->lacked_link || !may_stop) && !thread->switches.ring)
+		open_switches(thread);
+	thread->lacked_link = true;
+}
+
+bool preempted_registers(struct capture_thread *thread, const struct resting_place *place,
+			 struct registers *registers)
+{
+	const struct arch *arch = thread->process->target.arch;
+	struct perf_sample sample = { .registers = registers };
+
+	return thread->lacked_link && thread->switches.ring &&
+	       perf_copy_read_latest(&thread->switches, arch, &sample) &&
+	       registers->pc == place->pc && registers->value[arch->sp_register] == place->sp;
 }
 
 bool preempted_still(struct capture_thread *thread)
@@ -68,7 +92,8 @@ bool preempted_read(struct capture_thread *thread, struct sighting *sighting)
 				      .stack = thread->capture->top };
 
 	if (!thread->switches.ring) {
-		open_switches(thread);
+		if (thread->waits_long && thread->capture->ever_copied)
+			open_switches(thread);
 		return false;
 	}
 	if (!perf_copy_read_latest(&thread->switches, thread->process->target.arch, &sample))

@@ -9,8 +9,9 @@
 #include <errno.h>
 #include <string.h>
 
-/* For this long after it was seen in a large transfer, a thread is likely to be in another. */
-#define TRANSFER_CAUTION_NS NS_PER_S
+/* For this long after it was seen in a call that a stop harms, a thread is likely to be in another.
+ */
+#define CAUTION_NS NS_PER_S
 
 /* A stop copies this much of a stack. A thread that needs more is held during its walk. */
 enum { STOP_STACK_SIZE = 64 * 1024, MOST_LAPSED_HOLDS = 4 };
@@ -102,12 +103,13 @@ static enum capture_outcome request_copy(struct capture_thread *thread)
 	return CAPTURE_PENDING;
 }
 
-/* A short count cannot be mended, so it must not be risked. */
+/* What cannot be mended must not be risked: a short count, and on some CPUs an EINTR. */
 static bool may_stop_running(struct capture_thread *thread)
 {
-	if (thread->cut_short)
+	if (thread->cut_short ||
+	    (thread->delicate_ns && monotonic_ns() - thread->delicate_ns <= CAUTION_NS))
 		return false;
-	return !thread->transfer_ns || monotonic_ns() - thread->transfer_ns > TRANSFER_CAUTION_NS ||
+	return !thread->transfer_ns || monotonic_ns() - thread->transfer_ns > CAUTION_NS ||
 	       !call_fragile_size(&thread->process->target, &thread->transfer);
 }
 
@@ -169,8 +171,12 @@ enum capture_outcome capture_request(struct capture_thread *thread, enum request
 {
 	if (thread->copying || thread->stop_awaited)
 		return CAPTURE_PENDING;
-	if (kind == REQUEST_REGISTERS)
-		return may_stop_sleeper(thread) ? request_stop(thread, false) : CAPTURE_UNSAFE;
+	if (kind == REQUEST_REGISTERS) {
+		bool may_stop = may_stop_sleeper(thread);
+
+		preempted_want_registers(thread, may_stop);
+		return may_stop ? request_stop(thread, false) : CAPTURE_UNSAFE;
+	}
 	if (kind == REQUEST_HELD && !thread->stop_refused && may_stop_running(thread))
 		return request_stop(thread, true);
 
@@ -199,6 +205,7 @@ static void note_transfer(struct capture_thread *thread, const struct stop *stop
 {
 	uint64_t size = call_fragile_size(&thread->process->target, &stop->syscall);
 
+	thread->cut_short |= stop->left_eintr;
 	if (!size)
 		return;
 	thread->transfer = stop->syscall;

@@ -119,21 +119,22 @@ static bool read_registers(struct stop *stop, bool may_mend)
 	    !arch->from_regset(regset, vector.iov_len, &stop->registers, &stop->syscall))
 		return false;
 
-	if (arch->syscall_from_code) {
-		struct thread_memory code = { { read_thread }, stop->tid };
-
-		arch->syscall_from_code(&code.memory, &stop->registers, &stop->syscall);
-		/* The result has overwritten the first argument, so the call cannot be rerun. */
-		may_mend = false;
-	}
+	struct thread_memory code = { { read_thread }, stop->tid };
+	if (arch->syscall_from_code &&
+	    !arch->syscall_from_code(&code.memory, &stop->registers, &stop->syscall))
+		return true;
 
 	uint64_t result = stop->registers.value[arch->result_register];
 	stop->syscall_result = arch->word_size == 4 ? (int32_t)result : (int64_t)result;
-	if (may_mend && stop->syscall_result == -EINTR && call_may_be_rerun(arch, &stop->syscall)) {
+	if (!may_mend || stop->syscall_result != -EINTR || !call_may_be_rerun(arch, &stop->syscall))
+		return true;
+	if (calls_can_be_mended(arch)) {
 		int64_t restart = -ERESTARTNOHAND;
 
 		memcpy((char *)regset + arch->regset_result_offset, &restart, arch->word_size);
 		ptrace(PTRACE_SETREGSET, stop->tid, NT_PRSTATUS, &vector);
+	} else {
+		stop->left_eintr = true;
 	}
 	return true;
 }

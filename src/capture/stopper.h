@@ -28,6 +28,7 @@ struct stop {
 	struct registers registers;
 	struct syscall syscall;
 	int64_t syscall_result;
+	bool left_eintr; /* Its call failed, perhaps through the stop, and could not be mended. */
 	uint8_t *stack;
 	atomic_bool held;
 	uint64_t pause_ns; /* Known only at STOP_OVER; 0 if it never stopped. */

@@ -70,10 +70,12 @@ struct capture_thread {
 	unsigned far_walks;	/* How many walks the witness has seen, up to a few. */
 	uint64_t preempted_ns;	/* When it lost its CPU, if the last look found it without one. */
 	bool hung_up, waits_long;
+	bool lacked_link; /* A walk of it, asleep, has needed more registers than /proc gives. */
 
 	/* Rung 4. */
 	bool stop_awaited, stop_answered, stop_refused, ever_stopped;
-	bool cut_short; /* A stop has cost it a short count. */
+	bool cut_short;	      /* A stop has cost it a short count, or an EINTR. */
+	uint64_t delicate_ns; /* When it last left a call that a stop would have failed for good. */
 	unsigned lapsed_holds;
 	struct syscall transfer; /* The last one that it was seen in, */
 	uint64_t transfer_ns;	 /* and when. */
@@ -110,4 +112,11 @@ void request_close_event(struct capture_thread *thread);
 void preempted_observe(struct capture_thread *thread, uint64_t slices, uint64_t waited_ns);
 bool preempted_still(struct capture_thread *thread);
 bool preempted_read(struct capture_thread *thread, struct sighting *sighting);
+
+/* Takes in that a sleeper's walk needs a register, and whether a stop can get it. */
+void preempted_want_registers(struct capture_thread *thread, bool may_stop);
+
+/* Every register of a thread that sleeps at `place`, if it was copied as it left its CPU. */
+bool preempted_registers(struct capture_thread *thread, const struct resting_place *place,
+			 struct registers *registers);
 void preempted_close(struct capture_thread *thread);

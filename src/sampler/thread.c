@@ -4,6 +4,8 @@
 #include "base/containers.h"
 #include "runtime/runtime.h"
 
+#include <string.h>
+
 /* A thread is named soon after it starts, and seldom later. */
 enum { MOST_ROUNDS_BETWEEN_NAMES = 512 };
 
@@ -158,6 +160,24 @@ static void read_blocked(struct sampled_thread *thread, const struct sighting *s
 		subject_claim(thread->subject, thread, place);
 }
 
+/* A lock is told by the functions that wait for it, of which the first walk had only the leaf. */
+static wait_id refine_lock(struct sampled_thread *thread, struct snapshot snapshot,
+			   struct place place)
+{
+	struct profile *profile = sampler_of(thread)->clock.profile;
+
+	snapshot.syscall = thread->syscall;
+	if (strcmp(snapshot.arch->syscall_name(snapshot.syscall.number) ?: "", "futex") != 0)
+		return place.wait;
+
+	wait_id refined =
+		locator_place(&thread->subject->locator, &snapshot, place.state, memo_of(thread))
+			.wait;
+	return profile_wait(profile, refined)->kind == profile_wait(profile, place.wait)->kind
+		       ? place.wait
+		       : refined;
+}
+
 static void read_registers(struct sampled_thread *thread, const struct snapshot *snapshot,
 			   struct place place)
 {
@@ -171,6 +191,8 @@ static void read_registers(struct sampled_thread *thread, const struct snapshot 
 		return;
 	}
 	place.stack = locator_stack(locator, memo_of(thread));
+	if (thread->wants_registers && snapshot->arch->has_link_register)
+		place.wait = refine_lock(thread, *snapshot, place);
 	subject_claim(thread->subject, thread, place);
 }
 

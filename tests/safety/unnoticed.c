@@ -60,7 +60,13 @@ TEST(threads_may_come_and_go)
 {
 	char *folded, *noticed = probe(*state, "churn", "-n 5000 -s 200us", &folded);
 
+#ifdef __aarch64__
+	/* An EINTR cannot be mended there, and a first stop may land as a thread enters the call.
+	 */
+	assert_in_range(figure(noticed, "eintr"), 0, uses_perf(*state) ? 0 : 1);
+#else
 	assert_int_equal(figure(noticed, "eintr"), 0);
+#endif
 	assert_int_equal(folded_samples(folded, "steady"), 5000);
 	assert_stack(folded, "short_lived usleep");
 }

@@ -63,7 +63,8 @@ TEST(aarch64_finds_the_call_from_the_code)
 {
 	assert_int_equal(aarch64_call(64, 0), 98);
 	assert_int_equal(aarch64_call(68, (uint64_t)-EINTR), 98);
-	assert_int_equal(aarch64_call(68, 0), -1);
+	assert_int_equal(aarch64_call(68, 0), 98);
+	assert_int_equal(aarch64_call(72, (uint64_t)-EINTR), -1);
 }
 
 #ifdef __x86_64__

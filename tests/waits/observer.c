@@ -5,8 +5,12 @@
 #include "target/proc_files.h"
 #include "wait/wait.h"
 
+#include <elf.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
 
 struct observer *observer_create(pid_t pid)
 {
@@ -62,6 +66,28 @@ static struct seen seen_of(const struct profile *profile, pid_t tid, wait_id id)
 			      profile_string(profile, wait.owner_name) };
 }
 
+/* By a stop, as the sampler does. Returns once the thread sleeps again. */
+static void read_registers(struct snapshot *snapshot, const struct target *target)
+{
+	pid_t tid = snapshot->tid;
+	uint64_t regset[64];
+	struct iovec vector = { regset, sizeof regset };
+	struct syscall unused;
+
+	if (ptrace(PTRACE_SEIZE, tid, NULL, NULL))
+		return;
+	ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+	assert_int_equal(waitpid(tid, NULL, __WALL), tid);
+	assert_int_equal(ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &vector), 0);
+	snapshot->arch->from_regset(regset, vector.iov_len, &snapshot->registers, &unused);
+	ptrace(PTRACE_DETACH, tid, NULL, NULL);
+	for (bool runs = true; runs; poll(NULL, 0, 1)) {
+		AUTO_FREE char *line = proc_read(target->proc_fd, "task/%d/syscall", tid);
+
+		runs = line && !strcmp(line, "running\n");
+	}
+}
+
 bool try_look(struct observer *observer, pid_t tid, struct seen *seen)
 {
 	struct target *target = &observer->process->target;
@@ -73,7 +99,12 @@ bool try_look(struct observer *observer, pid_t tid, struct seen *seen)
 	    snapshot.syscall.number < 0)
 		return false;
 	target->arch->from_syscall(&snapshot.syscall, sp, pc, &snapshot.registers);
-	locator_walk(&observer->locator, &snapshot);
+	if (locator_walk(&observer->locator, &snapshot) == UNWIND_NEEDS_REGISTER &&
+	    target->arch->has_link_register &&
+	    !strcmp(target->arch->syscall_name(snapshot.syscall.number), "futex")) {
+		read_registers(&snapshot, target);
+		locator_walk(&observer->locator, &snapshot);
+	}
 	*seen = seen_of(&observer->profile, tid,
 			locator_place(&observer->locator, &snapshot, STATE_SLEEPING, NULL).wait);
 	return true;
