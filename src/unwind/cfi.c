@@ -1,6 +1,6 @@
 #include "cfi.h"
 
-#include "base/alloc.h"
+#include "base/containers.h"
 
 #include <dwarf.h>
 
@@ -83,6 +83,24 @@ static bool add_register(struct rule *rule, const struct arch *arch, Dwarf_Frame
 	return true;
 }
 
+/*
+ * glibc's resolver for aarch64 leaves out the two words that the PLT has pushed, and so has its
+ * return address saved above the CFA.
+ */
+static void include_plt_words(struct rule *rule, const struct arch *arch)
+{
+	int32_t missing = 0;
+
+	array_for_each(recipe, rule->recipes)
+		if (recipe->target == arch->return_column && recipe->base == REGISTER_CFA &&
+		    recipe->loaded && recipe->slot == arch->word_size)
+			missing = 2 * arch->word_size;
+	rule->cfa_offset += missing;
+	array_for_each(recipe, rule->recipes)
+		if (recipe->base == REGISTER_CFA && recipe->loaded)
+			recipe->slot -= missing;
+}
+
 bool cfi_rule(Dwarf_CFI *cfi, const struct arch *arch, uint64_t file_vaddr, struct rule *rule,
 	      uint64_t *row_end)
 {
@@ -102,6 +120,8 @@ bool cfi_rule(Dwarf_CFI *cfi, const struct arch *arch, uint64_t file_vaddr, stru
 	for (uint8_t number = 0; number < arch->register_count; number++)
 		if (number != arch->return_column)
 			add_register(&found, arch, frame, number, number);
+	if (arch->has_link_register && !found.interrupts && found.cfa_register == arch->sp_register)
+		include_plt_words(&found, arch);
 	rule_finish(&found, arch);
 	*rule = found;
 	return true;

@@ -59,7 +59,10 @@ static bool find_planted_root(const struct position *position, struct site *site
 	return true;
 }
 
-/* glibc's CFI for these goes on describing the old stack after sp has moved to the new. */
+/*
+ * glibc's CFI for these goes on describing the old stack after sp has moved to the new. On aarch64
+ * it does not tell either that they replace the link register, from their first instructions on.
+ */
 static bool is_switching_context(struct decoder *decoder, const struct position *position)
 {
 	static const char *const names[] = { "swapcontext", "setcontext" };
@@ -70,10 +73,25 @@ static bool is_switching_context(struct decoder *decoder, const struct position 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (binary_find_export(position->code->binary, names[i], &symbol) &&
 		    position->address - symbol.file_vaddr < symbol.size)
-			return decode_from_entry(decoder, position, symbol.file_vaddr,
-						 symbol.file_vaddr + symbol.size, &machine) &&
-			       !value_counts_from(machine.registers[sp], sp);
+			return position->code->arch->has_link_register ||
+			       (decode_from_entry(decoder, position, symbol.file_vaddr,
+						  symbol.file_vaddr + symbol.size, &machine) &&
+				!value_counts_from(machine.registers[sp], sp));
 	return false;
+}
+
+/* At its first instruction, the CFI of glibc's resolver for aarch64 hides what the PLT has pushed.
+ */
+static bool begins_resolver(const struct position *position)
+{
+	static const uint8_t second[] = { 0xe8, 0x27, 0xb3, 0xa9 }; /* stp x8, x9, [sp, #-208]! */
+	const uint8_t *bytes =
+		position->code->arch->elf_machine == EM_AARCH64
+			? code_span(position->code, position->address + sizeof(second),
+				    sizeof(second))
+			: NULL;
+
+	return bytes && !memcmp(bytes, second, sizeof(second));
 }
 
 static bool find_cfi_rule(struct decoder *decoder, Dwarf_CFI *cfi, const struct position *position,
@@ -90,6 +108,9 @@ static bool find_cfi_rule(struct decoder *decoder, Dwarf_CFI *cfi, const struct 
 	} else if (!position->is_return_address) {
 		if (is_switching_context(decoder, position))
 			replace_rule(&site->rule, RULE_SWITCHING);
+		else if (row_end == position->address + sizeof(uint32_t) &&
+			 begins_resolver(position))
+			site->rule.cfa_offset += 2 * position->code->arch->word_size;
 	} else if (row_end == position->address) {
 		/* The row may be that of whatever precedes a planted address. */
 		if (!find_signal_rule(decoder, position, site))

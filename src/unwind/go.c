@@ -43,6 +43,33 @@ static bool leaves_for_good(const struct symbol *function)
 	       is_named(function, "runtime.clone");
 }
 
+/*
+ * A signal handler fakes a call from wherever the goroutine was. Where calls use a link register,
+ * it first pushes the one that the goroutine had.
+ */
+static void make_injected_rule(const struct arch *arch, const struct go_frame *frame,
+			       struct rule *rule)
+{
+	enum { PUSHED_SIZE = 16 };
+
+	if (arch->has_link_register) {
+		int32_t cfa = (int32_t)MIN(frame->sp_delta, INT32_MAX / 2) + PUSHED_SIZE;
+
+		rule_init(rule, RULE_TABLE);
+		rule_add_cfa(rule, arch->sp_register, cfa);
+		rule_add_saved(rule, arch->return_column, -PUSHED_SIZE);
+		if (frame->sp_delta)
+			rule_add_saved(rule, REGISTER_PC, -cfa);
+		else
+			rule_add(rule, (struct recipe){ .target = REGISTER_PC,
+							.base = arch->return_column });
+		rule_finish(rule, arch);
+	} else {
+		make_frame_rule(arch, frame, rule);
+	}
+	rule->interrupts = true;
+}
+
 /* The tables say nothing true of a function that writes sp, but there are only a handful. */
 static void make_switch_rule(struct decoder *decoder, const struct position *position,
 			     const struct symbol *function, struct site *site)
@@ -90,11 +117,11 @@ bool go_find_rule(struct decoder *decoder, const struct position *position, stru
 			site->arrival = ARRIVAL_EXPECTED;
 	} else if (frame.writes_sp) {
 		make_switch_rule(decoder, position, &function, site);
+	} else if (is_named(&function, "runtime.asyncPreempt") ||
+		   is_named(&function, "runtime.sigpanic")) {
+		make_injected_rule(position->code->arch, &frame, &site->rule);
 	} else {
 		make_frame_rule(position->code->arch, &frame, &site->rule);
-		/* A signal handler fakes a call to these from wherever the goroutine was. */
-		site->rule.interrupts = is_named(&function, "runtime.asyncPreempt") ||
-					is_named(&function, "runtime.sigpanic");
 	}
 	return true;
 }

@@ -79,6 +79,9 @@ static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *v
 	(void)space, (void)handle;
 #ifdef __aarch64__
 	is_pc = number == UNW_AARCH64_PC; /* There, UNW_REG_IP is the link register. */
+	/* Whenever CFI fails it, it would guess that the link register leads to the caller. */
+	if (number == UNW_AARCH64_X30)
+		return -UNW_EBADREG;
 #endif
 	if (writes || !(is_pc || registers_has(&cursor->registers, (unsigned)number)))
 		return -UNW_EBADREG;

@@ -13,6 +13,7 @@ sources += files(
   'expression.c',
   'find_rule.c',
   'go.c',
+  'leaf_caller.c',
   'libunwind.c',
   'rule.c',
   'site.c',

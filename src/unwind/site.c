@@ -13,6 +13,9 @@ void sites_deinit(struct sites *sites)
 		hmfree(*map);
 	}
 	arrfree(sites->by_binary);
+	for (ptrdiff_t i = 0; i < hmlen(sites->leaves); i++)
+		arrfree(sites->leaves[i].calls);
+	hmfree(sites->leaves);
 	decoder_deinit(&sites->decoder);
 }
 

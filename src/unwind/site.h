@@ -28,9 +28,22 @@ struct site {
 	uint64_t required_callee;
 };
 
+struct call_site {
+	uint64_t return_address;
+	uint64_t start, end; /* Of its function; 0 while unknown. */
+	bool is_ambiguous;
+};
+
+/* The calls that lead to a site in a function that keeps its return address in a register. */
+struct leaf {
+	uint64_t key;
+	struct call_site *calls; /* An stb_ds vector; NULL unless these are all the ways to it. */
+};
+
 struct sites {
 	struct decoder decoder;
 	struct site **by_binary; /* A vector, by binary id, of maps. */
+	struct leaf *leaves;	 /* A map; see leaf_caller.h. */
 };
 
 void sites_deinit(struct sites *sites);

@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "go.h"
+#include "leaf_caller.h"
 #include "libunwind.h"
 #include "site.h"
 #include "unknown_code.h"
@@ -316,7 +317,7 @@ static bool is_newborn(struct decoder *decoder, const struct snapshot *snapshot,
 	return false;
 }
 
-/* For a walk that could not get past its leaf. */
+/* For a walk that could not get past its leaf, or should not have. */
 static void reconsider_leaf(const struct walk *walk, struct foreign_code *foreign)
 {
 	struct sites *sites = &walk->unwinder->sites;
@@ -329,9 +330,28 @@ static void reconsider_leaf(const struct walk *walk, struct foreign_code *foreig
 
 	struct site *site = sites_get(sites, &leaf);
 
-	if (site->rule.kind == RULE_DECODED && is_newborn(&sites->decoder, walk->snapshot, &leaf))
+	if (site->rule.kind == RULE_DECODED && is_newborn(&sites->decoder, walk->snapshot, &leaf)) {
+		arrsetlen(trace->frames, 1);
 		trace->end = UNWIND_COMPLETE;
-	else if (trace->end == UNWIND_BAD_FRAME && site_doubt(sites, site, &leaf))
+	} else if (trace->end == UNWIND_BAD_FRAME && arrlen(trace->frames) == 1 &&
+		   site_doubt(sites, site, &leaf)) {
+		walk_from_leaf(*walk, foreign);
+	}
+}
+
+/* For a sleeper whose leaf has its return address only in the link register. */
+static void recover_link(struct walk *walk, struct foreign_code *foreign)
+{
+	const struct snapshot *snapshot = walk->snapshot;
+
+	if (snapshot->syscall.number < 0 || !locate(walk) || !walk->location.binary)
+		return;
+
+	struct position leaf = { &walk->code, walk->location.file_vaddr, false };
+	uint64_t text_start = leaf.address - (walk->located_pc - walk->location.mapping->start);
+
+	if (leaf_find_caller(&walk->unwinder->sites, &leaf, text_start, snapshot,
+			     &walk->cursor.registers))
 		walk_from_leaf(*walk, foreign);
 }
 
@@ -349,9 +369,16 @@ void unwinder_walk(struct unwinder *unwinder, struct address_space *space,
 	};
 
 	walk_from_leaf(walk, foreign);
-	if ((trace->end == UNWIND_BAD_FRAME || trace->end == UNWIND_UNREADABLE) &&
-	    arrlen(trace->frames) == 1)
+
+	const struct arch *arch = snapshot->arch;
+	bool is_stuck = arrlen(trace->frames) == 1;
+
+	if ((is_stuck && (trace->end == UNWIND_BAD_FRAME || trace->end == UNWIND_UNREADABLE)) ||
+	    (arch->follows_clone && arrlen(trace->frames) &&
+	     arch->follows_clone(&snapshot->registers)))
 		reconsider_leaf(&walk, foreign);
+	else if (is_stuck && trace->end == UNWIND_NEEDS_REGISTER && arch->has_link_register)
+		recover_link(&walk, foreign);
 	if (trace->end == UNWIND_NEEDS_REGISTER && snapshot->source != SNAPSHOT_BLOCKED)
 		trace->end = UNWIND_NO_RULE;
 }

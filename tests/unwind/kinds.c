@@ -9,8 +9,16 @@
 #define WITH_CHAIN " -DCHAIN_ONLY $from/chain.c"
 #define NO_CFI " -fno-asynchronous-unwind-tables -fno-unwind-tables"
 #define FRAME_POINTERS "gcc -O2 -fno-omit-frame-pointer -fstack-clash-protection"
+#define SIGNING "gcc -O2 -mbranch-protection=bti+pac-ret+leaf"
 #define IN_ORDER " -fno-toplevel-reorder -fno-reorder-functions -fno-align-functions"
 #define GO "GOCACHE=$TARGETS/go-cache CGO_CFLAGS=\"-O2 -I$SOURCE/tests/support\" go build -o target"
+
+/* On aarch64, a Go function that calls for more stack has put its return address out of reach. */
+#ifdef __aarch64__
+#define MORESTACK "information];[^;]*;runtime.morestack\\|"
+#else
+#define MORESTACK ""
+#endif
 
 struct kind {
 	const char *name;
@@ -70,12 +78,6 @@ static const struct kind kinds[] = {
 	  .argument = "table", .stack = "main shapes table_frame" },
 	{ "stopped", "gcc -O2 $from/stopped.c", .stack = "main stopped_outer stopped_inner",
 	  .state = "T" },
-	{ "vfork", "gcc -O0 $from/vfork.c", .stack = "main vfork_outer vfork_inner",
-	  .forbidden = "child_sleeps", .state = "D" },
-	{ "musl_vfork", "musl-gcc -O2 $from/vfork.c", .stack = "main vfork_outer vfork_inner",
-	  .state = "D" },
-	{ "posix_spawn", "gcc -O2 $from/spawn.c", .stack = "main spawner posix_spawnp",
-	  .state = "D" },
 	{ "go", GO " $from/chain.go",
 	  .stack = "main.main main.chainOuter main.chainMiddle main.chainInner" },
 	{ "stripped_go", GO " -ldflags '-s -w' $from/chain.go",
@@ -87,15 +89,37 @@ static const struct kind kinds[] = {
 	  .is_busy = true },
 	{ "busy_go", GO " $from/busy.go",
 	  .stack = "runtime.goexit runtime.main main.main main.busyInner", .is_busy = true,
-	  .excuse = "unreadable stack\\|switching "
-		    "stacks\\|systemstack\\|nanotime1\\|time.now\\|];[^;]*$" },
+	  .excuse = MORESTACK "unreadable stack\\|switching "
+			      "stacks\\|systemstack\\|nanotime1\\|time.now\\|];[^;]*$" },
 	{ "nonlocal_jumps", "g++ -O2 $from/jumps.cc",
 	  .stack = "main catcher passes_exception thrower __cxa_throw",
 	  .forbidden = "yielder resumer", .is_busy = true,
 	  .excuse = "switching stacks\\|_Unwind_RaiseException" },
 	{ "busy_unoptimised", "gcc -O0 $from/busy.c", .stack = "main busy_loop jump_table",
 	  .is_busy = true },
+	{ "epoll", "gcc -O2 $from/poller.c", .stack = "main poll_inner" },
+	{ "musl_epoll", "musl-gcc -O2 $from/poller.c", .stack = "main poll_inner" },
+	{ "static_musl_epoll", "musl-gcc -O2 -static $from/poller.c", .stack = "main poll_inner" },
+#ifdef __aarch64__
+	{ "ticking_without_a_frame", "gcc -O2 $from/poller.c", .argument = "ticking",
+	  .stack = "main poll_inner syscall", .is_busy = true,
+	  .excuse = "needs a register\\|unsafe to stop" },
+	{ "vfork", "gcc -O0 $from/vfork.c", .stack = "vfork", .forbidden = "child_sleeps",
+	  .truncation = "[truncated: needs a register]", .state = "D" },
+	{ "signed_returns", SIGNING " $from/chain.c", .stack = CHAIN },
+	{ "signed_returns_without_cfi", SIGNING "+b-key" NO_CFI " $from/chain.c", .stack = CHAIN },
+	{ "signed_returns_in_handlers", SIGNING " $from/handler.c" WITH_CHAIN,
+	  .stack = "main interrupted_outer interrupted_inner on_signal " CHAIN },
+	{ "busy_with_signed_returns", SIGNING " $from/vdso.c",
+	  .stack = "main spin_outer spin_inner", .is_busy = true },
+#endif
 #ifdef __x86_64__
+	{ "vfork", "gcc -O0 $from/vfork.c", .stack = "main vfork_outer vfork_inner",
+	  .forbidden = "child_sleeps", .state = "D" },
+	{ "musl_vfork", "musl-gcc -O2 $from/vfork.c", .stack = "main vfork_outer vfork_inner",
+	  .state = "D" },
+	{ "posix_spawn", "gcc -O2 $from/spawn.c", .stack = "main spawner posix_spawnp",
+	  .state = "D" },
 	{ "cgo", GO " $from/cgo.go", .stack = "main.main main.callsC runtime.asmcgocall in_c" },
 	{ "i386", "gcc -m32 -O2 $from/chain.c", .stack = CHAIN },
 	{ "unoptimised_i386", "gcc -m32 -O0 $from/chain.c", .stack = CHAIN },

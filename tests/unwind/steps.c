@@ -45,8 +45,8 @@ static void step(struct stepper *stepper)
 
 	probe_step(before.tid);
 	*now = probe_snapshot(&stepper->probe, before.tid);
-	if (arch->has_link_register && now->registers.value[arch->return_column] !=
-					       before.registers.value[arch->return_column])
+	if (arch->has_link_register &&
+	    now->registers.value[arch->return_column] == before.registers.pc + sizeof(uint32_t))
 		link = now->registers.value[arch->return_column];
 	else if (!arch->has_link_register && sp_of(now) == sp_of(&before) - arch->word_size)
 		assert_true(memory_read_uint(now->memory, sp_of(now), arch->word_size, &link));
@@ -143,6 +143,10 @@ int main(void)
 		BUILT_BY("clang -Os " NO_CFI),
 		BUILT_BY("musl-gcc -O2"),
 		BUILT_BY("musl-gcc -O2 -static -s " NO_CFI),
+#ifdef __aarch64__
+		BUILT_BY("gcc -O2 -mbranch-protection=standard"),
+		BUILT_BY("gcc -O2 -mbranch-protection=standard -s " NO_CFI),
+#endif
 #ifdef __x86_64__
 		BUILT_BY("gcc -m32 -O2"),
 		BUILT_BY("gcc -m32 -O2 " NO_CFI),

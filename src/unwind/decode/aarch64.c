@@ -183,6 +183,17 @@ static void decode_vector(uint32_t word, struct instruction *out)
 		clobber(out, general(word, 0));
 }
 
+/* The PLT's first entry pushes two words, which the resolver that it jumps to takes off again. */
+static void decode_plt_exit(const struct code *code, struct instruction *out)
+{
+	static const uint8_t push[] = { 0xf0, 0x7b, 0xbf, 0xa9 }; /* stp x16, x30, [sp, #-16]! */
+	enum { DISTANCE = 16 };
+	const uint8_t *bytes = code_span(code, out->address - DISTANCE, sizeof(push));
+
+	if (bytes && !memcmp(bytes, push, sizeof(push)))
+		instruction_add(out, OPERATION_SET, SP_OR_ZERO, SP_OR_ZERO, 2 * WORD);
+}
+
 void aarch64_decode(const struct code *code, struct instruction *instruction)
 {
 	uint32_t word;
@@ -195,6 +206,8 @@ void aarch64_decode(const struct code *code, struct instruction *instruction)
 	instruction->flow = FLOW_NEXT;
 	if (matches(word, 0x1c000000, 0x14000000)) {
 		decode_control(word, instruction);
+		if (word == 0xd61f0220) /* br x17 */
+			decode_plt_exit(code, instruction);
 	} else if (matches(word, 0x0a000000, 0x08000000)) {
 		decode_memory(word, instruction);
 	} else if (matches(word, 0x1c000000, 0x10000000) || matches(word, 0x0e000000, 0x0a000000)) {

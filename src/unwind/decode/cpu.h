@@ -3,6 +3,8 @@
 
 #include "unwind/instruction.h"
 
+#include <string.h>
+
 /* For decode_instruction, which has set the address and the defaults. */
 void x86_decode(struct decoder *decoder, const struct code *code, struct instruction *instruction);
 void aarch64_decode(const struct code *code, struct instruction *instruction);
@@ -21,4 +23,16 @@ size_t x86_modrm_size(const uint8_t *bytes, size_t available);
 static inline int64_t sign_extend(uint64_t value, unsigned bits)
 {
 	return (int64_t)(value << (64 - bits)) >> (64 - bits);
+}
+
+/* Where the aarch64 instruction at `address` leads, if it is `b` or `bl`; else 0. */
+static inline uint64_t aarch64_branch_target(const uint8_t *bytes, uint64_t address, bool *is_call)
+{
+	uint32_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	*is_call = word >> 31;
+	return (word & 0x7c000000) == 0x14000000
+		       ? address + (uint64_t)sign_extend(word, 26) * sizeof(word)
+		       : 0;
 }
