@@ -16,6 +16,9 @@ static inline bool is_tid(uint64_t value)
 /* The id, in the thread's own PID namespace; 0 unless a living thread's descriptor is there. */
 pid_t descriptor_tid(struct memory *memory, const struct arch *arch, uint64_t descriptor);
 
+/* The same, from the register that points to its thread-local storage. */
+pid_t thread_pointer_tid(struct memory *memory, const struct arch *arch, uint64_t pointer);
+
 /* Whether an address is that of the id inside one of glibc's descriptors. */
 bool is_glibc_tid_field(struct memory *memory, const struct arch *arch, uint64_t address);
 

@@ -43,3 +43,16 @@ pid_t descriptor_tid(struct memory *memory, const struct arch *arch, uint64_t de
 	}
 	return memory_read_uint(memory, field, sizeof(pid_t), &tid) && is_tid(tid) ? (pid_t)tid : 0;
 }
+
+/* On x86 it points to the descriptor; on aarch64 to its end, and its size varies with the version.
+ */
+pid_t thread_pointer_tid(struct memory *memory, const struct arch *arch, uint64_t pointer)
+{
+	enum { LARGEST_DESCRIPTOR = 2560 }; /* glibc's has under 1,900 bytes. */
+	unsigned farthest = arch->elf_machine == EM_AARCH64 ? LARGEST_DESCRIPTOR : 0;
+	pid_t tid = 0;
+
+	for (unsigned distance = 0; !tid && distance <= farthest; distance += arch->word_size)
+		tid = descriptor_tid(memory, arch, pointer - distance);
+	return tid;
+}

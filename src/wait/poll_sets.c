@@ -230,9 +230,9 @@ void poll_set_label(struct wait_probe *probe, const struct call *call, struct la
 		read_poll(&probe->target->memory, call, &set);
 	else
 		read_select(&probe->target->memory, call, &set);
-	/* With no room for any descriptor, it is a way to sleep. */
-	if (call->timed && !call_int(call, call->shape == CALL_POLL))
-		label->kind = WAIT_TIMER;
+	/* With no room for any descriptor, it is a way to sleep, and aarch64's way to pause. */
+	if (!call_int(call, call->shape == CALL_POLL))
+		label->kind = call->timed ? WAIT_TIMER : WAIT_SIGNAL;
 	label_set(probe, &set, set.count <= WITH_PEERS, label);
 }
 

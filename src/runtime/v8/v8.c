@@ -21,6 +21,11 @@ static struct runtime *attach(const struct runtime_host *host, const struct runt
 
 	if (!runtime_export(image, "v8dbg_SmiTag"))
 		return NULL;
+	if (host->target->arch->elf_machine == EM_AARCH64) {
+		profile_note(host->profile,
+			     "V8 is known only on x86-64: only native frames are shown.");
+		return NULL;
+	}
 	if (v8_layout_read(image->binary, &v8.layout))
 		return xmemdup(&v8, sizeof(v8), sizeof(v8));
 

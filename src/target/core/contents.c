@@ -47,6 +47,13 @@ static bool take_status(struct core_contents *contents, const struct note *note)
 	return true;
 }
 
+/* On aarch64 the thread pointer has a note of its own, after the thread's registers. */
+static void take_thread_pointer(struct core_contents *contents, const struct note *note)
+{
+	if (contents->threads && note->size >= note->word)
+		arrlast(contents->threads).thread_pointer = note_word(note, 0);
+}
+
 /* struct elf_prpsinfo ends with four ids, the name, and the arguments, which are never read. */
 static bool take_process(struct core_contents *contents, const struct note *note)
 {
@@ -142,6 +149,8 @@ static bool take_notes(struct core_contents *contents, Elf *elf, const GElf_Phdr
 		    !memcmp(bytes + name_at, owner, sizeof owner) &&
 		    !take_note(contents, head.n_type, &note, error))
 			return false;
+		if (head.n_type == NT_ARM_TLS && contents->arch->elf_machine == EM_AARCH64)
+			take_thread_pointer(contents, &note);
 	}
 	return true;
 }

@@ -186,7 +186,8 @@ static void add_thread(struct core_file *file, const struct thread_status *statu
 	else if (!thread.registers.value[arch->result_register])
 		thread.syscall.number = -1;
 	if (file->contents.by_debugger)
-		thread.inner_tid = descriptor_tid(&target->memory, arch, status->thread_pointer);
+		thread.inner_tid =
+			thread_pointer_tid(&target->memory, arch, status->thread_pointer);
 	thread.inner_tid = thread.inner_tid ?: thread.tid;
 	if (thread.tid == target->pid)
 		target->inner_pid = thread.inner_tid;
