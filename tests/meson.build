@@ -1,7 +1,7 @@
 support = declare_dependency(
   link_with: static_library(
     'support',
-    files('support/process.c', 'support/stacks.c'),
+    files('support/cases.c', 'support/process.c', 'support/stacks.c'),
     c_args: [
       '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
       '-DBUILD_ROOT="@0@"'.format(meson.project_build_root()),

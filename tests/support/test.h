@@ -29,6 +29,14 @@
 		__builtin_trap();      \
 	} while (0)
 
+/* Runs the cases that match $CASES and not $CASES_LEFT_OUT. Each holds shell patterns, one a line.
+ */
+int run_chosen_cases(const struct CMUnitTest *cases, size_t count, CMFixtureFunction set_up,
+		     CMFixtureFunction tear_down);
+#undef cmocka_run_group_tests
+#define cmocka_run_group_tests(cases, set_up, tear_down) \
+	run_chosen_cases(cases, sizeof(cases) / sizeof *(cases), set_up, tear_down)
+
 struct run {
 	int status; /* As a shell gives it: 128 + N for signal N. */
 	char *out, *err;
