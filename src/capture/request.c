@@ -117,6 +117,9 @@ static bool may_stop_sleeper(struct capture_thread *thread)
 {
 	if (thread->state != STATE_SLEEPING)
 		return thread->state == STATE_STOPPED;
+	/* A frozen thread is in no call to disturb, and may be in a function that has no frame. */
+	if (*thread->capture->syscall_text && thread->place.call.number < 0)
+		return thread->process->target.arch->has_link_register;
 	if (*thread->capture->syscall_text)
 		return call_restarts_unseen(&thread->process->target, &thread->place.call);
 
