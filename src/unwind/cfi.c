@@ -95,6 +95,9 @@ static void include_plt_words(struct rule *rule, const struct arch *arch)
 		if (recipe->target == arch->return_column && recipe->base == REGISTER_CFA &&
 		    recipe->loaded && recipe->slot == arch->word_size)
 			missing = 2 * arch->word_size;
+	if (!missing)
+		return;
+	rule->kind = RULE_TABLE; /* So that libunwind is not left to follow the CFI. */
 	rule->cfa_offset += missing;
 	array_for_each(recipe, rule->recipes)
 		if (recipe->base == REGISTER_CFA && recipe->loaded)

@@ -62,7 +62,8 @@ static void libunwind_agrees(void **state)
 		probe_release(*tid);
 	}
 	/* It leaves signal frames and the vDSO to the default, but must have done the rest. */
-	assert_true(unwinder_counts(second).by_libunwind >= callers * 9 / 10);
+	size_t tenths = probe.process->target.arch->has_link_register ? 6 : 9; /* Also leaves. */
+	assert_true(unwinder_counts(second).by_libunwind >= callers * tenths / 10);
 	unwinder_destroy(second);
 	probe_close(&probe);
 	child_kill(&target);
