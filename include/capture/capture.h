@@ -38,7 +38,7 @@ enum look {
 	LOOK_GONE,
 };
 
-struct sighting {
+struct glance {
 	struct snapshot snapshot; /* Its memory lasts until the next call into this module. */
 	enum thread_state state;  /* With a snapshot, or LOOK_OPAQUE. */
 	/* Time spent waiting for a CPU since the last look: on waking from that one, and later. */
@@ -46,7 +46,7 @@ struct sighting {
 };
 
 /* Any look but LOOK_RUNNING and LOOK_PENDING cancels a request that is still open. */
-enum look capture_look(struct capture_thread *thread, struct sighting *sighting);
+enum look capture_look(struct capture_thread *thread, struct glance *glance);
 
 /* Whether a blocked thread has not run since the last look. */
 bool capture_is_still(struct capture_thread *thread);

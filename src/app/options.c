@@ -119,8 +119,8 @@ static bool parse_time(struct parser *parser, const char *option, const char *te
 
 	if (unit == text || (*unit && index < 0) || !(ns >= 0 && ns < (double)(INT64_MAX / 4)))
 		return error_set(parser->error,
-				 "%s takes a time such as 500us, 10ms, 2s or 5m, %s'%s'", option,
-				 "not ", text);
+				 "%s takes a time such as 500us, 10ms, 2s or 5m, not '%s'", option,
+				 text);
 	*time_ns = (uint64_t)ceil(ns);
 	return true;
 }

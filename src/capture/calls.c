@@ -178,10 +178,8 @@ bool wait_channel_restarts_unseen(const char *channel)
 static uint64_t read_word(struct target *target, uint64_t array, size_t index)
 {
 	size_t word = target->arch->word_size;
-	uint64_t value;
 
-	memory_read_uint(&target->memory, array + index * word, word, &value);
-	return value;
+	return memory_uint(&target->memory, array + index * word, word);
 }
 
 static uint64_t vector_size(struct target *target, uint64_t vector, uint64_t count)

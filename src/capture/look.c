@@ -62,20 +62,20 @@ bool capture_is_still(struct capture_thread *thread)
 
 /* Takes in a new reading, and reports the time spent waiting for a CPU since the last. */
 static void account(struct capture_thread *thread, const struct schedstat *now,
-		    struct sighting *sighting)
+		    struct glance *glance)
 {
 	const struct schedstat *then = &thread->activity;
 	uint64_t now_ns = monotonic_ns();
 
 	/* A wait shows only once it is over, so the thread's usual one stands in for the first. */
 	if (!then->slices && now->slices)
-		sighting->preempted_ns += now->wait_ns / now->slices;
+		glance->preempted_ns += now->wait_ns / now->slices;
 	if (then->slices && now->slices > then->slices && now->wait_ns > then->wait_ns) {
 		uint64_t waited_ns = now->wait_ns - then->wait_ns;
 		uint64_t woken_ns = thread->resting ? waited_ns / (now->slices - then->slices) : 0;
 
-		sighting->woken_ns += woken_ns;
-		sighting->preempted_ns += waited_ns - woken_ns;
+		glance->woken_ns += woken_ns;
+		glance->preempted_ns += waited_ns - woken_ns;
 	}
 	if (thread->resting && call_fails_for_good(&thread->process->target, &thread->place.call))
 		thread->delicate_ns = monotonic_ns();
@@ -125,15 +125,15 @@ static char blocked_state(struct capture_thread *thread, const struct syscall *c
 	return state;
 }
 
-static void come_to_rest(struct capture_thread *thread, char state, struct sighting *sighting)
+static void come_to_rest(struct capture_thread *thread, char state, struct glance *glance)
 {
 	thread->resting = true;
-	sighting->state = thread->state = state == 'D'			 ? STATE_UNINTERRUPTIBLE
-					  : state == 'T' || state == 't' ? STATE_STOPPED
-									 : STATE_SLEEPING;
+	glance->state = thread->state = state == 'D'		       ? STATE_UNINTERRUPTIBLE
+					: state == 'T' || state == 't' ? STATE_STOPPED
+								       : STATE_SLEEPING;
 }
 
-static enum look look_without_syscall_file(struct capture_thread *thread, struct sighting *sighting)
+static enum look look_without_syscall_file(struct capture_thread *thread, struct glance *glance)
 {
 	char state = read_state(thread);
 
@@ -141,7 +141,7 @@ static enum look look_without_syscall_file(struct capture_thread *thread, struct
 	thread->place = (struct resting_place){ .call.number = -1 };
 	if (state == 'X' || state == 'R')
 		return state == 'X' ? LOOK_GONE : LOOK_RUNNING;
-	come_to_rest(thread, state, sighting);
+	come_to_rest(thread, state, glance);
 	return LOOK_OPAQUE;
 }
 
@@ -172,7 +172,7 @@ static void take_snapshot(struct capture_thread *thread, const struct resting_pl
 }
 
 /* For a thread that has moved, whose tripwire or else activity has just been read. */
-static enum look look_closer(struct capture_thread *thread, struct sighting *sighting)
+static enum look look_closer(struct capture_thread *thread, struct glance *glance)
 {
 	struct capture *capture = thread->capture;
 	struct memory *memory = &thread->process->target.memory;
@@ -188,7 +188,7 @@ static enum look look_closer(struct capture_thread *thread, struct sighting *sig
 
 		if (!task_file_read(thread, FILE_SYSCALL, capture->syscall_text,
 				    sizeof capture->syscall_text))
-			return look_without_syscall_file(thread, sighting);
+			return look_without_syscall_file(thread, glance);
 		if (!proc_parse_syscall(capture->syscall_text, &place.call, &place.sp, &place.pc))
 			break;
 
@@ -201,17 +201,17 @@ static enum look look_closer(struct capture_thread *thread, struct sighting *sig
 		} else if (!read_activity(thread, &after)) {
 			return LOOK_GONE;
 		} else if (!same_activity(&after, &thread->activity)) {
-			account(thread, &after, sighting);
+			account(thread, &after, glance);
 			continue;
 		}
 
 		char state = blocked_state(thread, &place.call);
 		if (state == 'X')
 			return LOOK_GONE;
-		come_to_rest(thread, state, sighting);
-		take_snapshot(thread, &place, size, &sighting->snapshot);
+		come_to_rest(thread, state, glance);
+		take_snapshot(thread, &place, size, &glance->snapshot);
 		if (has_all)
-			sighting->snapshot.registers = all;
+			glance->snapshot.registers = all;
 		return LOOK_BLOCKED;
 	}
 	strcpy(capture->syscall_text, "running\n");
@@ -220,7 +220,7 @@ static enum look look_closer(struct capture_thread *thread, struct sighting *sig
 
 /* A sleeper that we stopped has run, but only to go back to sleep. Stopping it again would loop. */
 static enum look look_after_stop(struct capture_thread *thread, const struct schedstat *now,
-				 struct sighting *sighting)
+				 struct glance *glance)
 {
 	struct resting_place before = thread->place;
 	struct schedstat then = thread->activity;
@@ -229,7 +229,7 @@ static enum look look_after_stop(struct capture_thread *thread, const struct sch
 	thread->activity = *now;
 	thread->resting = false;
 
-	enum look look = look_closer(thread, sighting);
+	enum look look = look_closer(thread, glance);
 	if (thread->activity.slices - then.slices > SLICES_OF_A_STOP ||
 	    thread->activity.cpu_ns - then.cpu_ns > NS_PER_MS) {
 		thread->disturbed = false;
@@ -246,6 +246,20 @@ static enum look look_after_stop(struct capture_thread *thread, const struct sch
 		       : look;
 }
 
+static enum look look_further(struct capture_thread *thread, struct glance *glance)
+{
+	enum look look = look_closer(thread, glance);
+
+	if (look == LOOK_BLOCKED && thread->stop && thread->state == STATE_STOPPED) {
+		/* That is our own stop, about to end. */
+		thread->resting = false;
+		glance->state = STATE_RUNNING;
+	}
+	if (look == LOOK_RUNNING && thread->process->target.space && preempted_read(thread, glance))
+		return LOOK_PREEMPTED;
+	return look;
+}
+
 /* Stops and the copies of a preempted thread are steered by its activity, so they need it fresh. */
 static bool may_skip_activity(const struct capture_thread *thread)
 {
@@ -253,7 +267,7 @@ static bool may_skip_activity(const struct capture_thread *thread)
 	       !thread->ever_stopped && !thread->stop && !thread->switches.ring;
 }
 
-static enum look look(struct capture_thread *thread, struct sighting *sighting)
+static enum look look(struct capture_thread *thread, struct glance *glance)
 {
 	struct schedstat now;
 
@@ -268,7 +282,7 @@ static enum look look(struct capture_thread *thread, struct sighting *sighting)
 		return LOOK_STARVED;
 	if (may_skip_activity(thread)) {
 		thread->resting = false;
-		return look_closer(thread, sighting);
+		return look_further(thread, glance);
 	}
 	if (!read_activity(thread, &now))
 		return errno == EMFILE || errno == ENFILE ? LOOK_PENDING : LOOK_GONE;
@@ -279,29 +293,19 @@ static enum look look(struct capture_thread *thread, struct sighting *sighting)
 	if (thread->resting && same_activity(&now, &thread->activity))
 		return LOOK_UNMOVED;
 	if (thread->disturbed)
-		return look_after_stop(thread, &now, sighting);
-	account(thread, &now, sighting);
-
-	enum look look = look_closer(thread, sighting);
-	if (look == LOOK_BLOCKED && thread->stop && thread->state == STATE_STOPPED) {
-		/* That is our own stop, about to end. */
-		thread->resting = false;
-		sighting->state = STATE_RUNNING;
-	}
-	return look == LOOK_RUNNING && thread->process->target.space &&
-			       preempted_read(thread, sighting)
-		       ? LOOK_PREEMPTED
-		       : look;
+		return look_after_stop(thread, &now, glance);
+	account(thread, &now, glance);
+	return look_further(thread, glance);
 }
 
-enum look capture_look(struct capture_thread *thread, struct sighting *sighting)
+enum look capture_look(struct capture_thread *thread, struct glance *glance)
 {
-	sighting->woken_ns = sighting->preempted_ns = 0;
+	glance->woken_ns = glance->preempted_ns = 0;
 
 	if (++thread->calm_looks > LOOKS_BEFORE_TRIPWIRE)
 		thread_lay_tripwire(thread);
 
-	enum look result = look(thread, sighting);
+	enum look result = look(thread, glance);
 	if (result != LOOK_RUNNING && result != LOOK_PENDING)
 		capture_cancel(thread);
 	thread->unmoved_looks = result == LOOK_UNMOVED ? thread->unmoved_looks + 1 : 0;

@@ -27,13 +27,14 @@ void preempted_close(struct capture_thread *thread)
 
 void preempted_observe(struct capture_thread *thread, uint64_t slices, uint64_t waited_ns)
 {
-	thread->waits_long = waited_ns > slices * LONG_WAIT_NS;
+	thread->waits_long |= waited_ns > slices * LONG_WAIT_NS;
 	if (!thread->switches.ring)
 		return;
 
 	uint64_t now_ns = monotonic_ns();
 	if (switches_too_often(slices, now_ns - thread->switches_ns)) {
 		preempted_close(thread);
+		thread->waits_long = false;
 		now_ns += COOLING_OFF_NS;
 	}
 	thread->switches_ns = now_ns;
@@ -45,6 +46,7 @@ static void open_switches(struct capture_thread *thread)
 
 	if (capture->spare_events <= 0 || monotonic_ns() < thread->switches_ns)
 		return;
+	thread->waits_long = false;
 	thread->switches_ns = monotonic_ns();
 	if (perf_copy_open(&thread->switches, thread->tid, thread->process->target.arch,
 			   PERF_ON_SWITCH))
@@ -85,9 +87,9 @@ bool preempted_still(struct capture_thread *thread)
 	return false;
 }
 
-bool preempted_read(struct capture_thread *thread, struct sighting *sighting)
+bool preempted_read(struct capture_thread *thread, struct glance *glance)
 {
-	struct snapshot *snapshot = &sighting->snapshot;
+	struct snapshot *snapshot = &glance->snapshot;
 	struct perf_sample sample = { .registers = &snapshot->registers,
 				      .stack = thread->capture->top };
 
@@ -98,7 +100,7 @@ bool preempted_read(struct capture_thread *thread, struct sighting *sighting)
 	}
 	if (!perf_copy_read_latest(&thread->switches, thread->process->target.arch, &sample))
 		return false;
-	sighting->state =
+	glance->state =
 		monotonic_ns() - sample.time_ns > OUR_OWN_DOING_NS ? STATE_RUNNABLE : STATE_RUNNING;
 	thread->preempted_ns = sample.time_ns;
 	snapshot->syscall = (struct syscall){ .number = -1 };

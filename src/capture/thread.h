@@ -111,7 +111,7 @@ void request_close_event(struct capture_thread *thread);
 /* Takes in how often it got a CPU since the last look, and how long it waited for one. */
 void preempted_observe(struct capture_thread *thread, uint64_t slices, uint64_t waited_ns);
 bool preempted_still(struct capture_thread *thread);
-bool preempted_read(struct capture_thread *thread, struct sighting *sighting);
+bool preempted_read(struct capture_thread *thread, struct glance *glance);
 
 /* Takes in that a sleeper's walk needs a register, and whether a stop can get it. */
 void preempted_want_registers(struct capture_thread *thread, bool may_stop);

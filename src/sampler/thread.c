@@ -140,10 +140,10 @@ static wait_id vouch_for_descriptor(struct sampled_thread *thread, wait_id id)
 	return profile_intern_wait(profile, &wait);
 }
 
-static void read_blocked(struct sampled_thread *thread, const struct sighting *sighting)
+static void read_blocked(struct sampled_thread *thread, const struct glance *glance)
 {
 	struct locator *locator = &thread->subject->locator;
-	const struct snapshot *snapshot = &sighting->snapshot;
+	const struct snapshot *snapshot = &glance->snapshot;
 	enum unwind_end end = locator_walk(locator, snapshot);
 
 	if (!capture_confirm(thread->capture)) {
@@ -151,7 +151,7 @@ static void read_blocked(struct sampled_thread *thread, const struct sighting *s
 		return;
 	}
 
-	struct place place = locator_place(locator, snapshot, sighting->state, memo_of(thread));
+	struct place place = locator_place(locator, snapshot, glance->state, memo_of(thread));
 	place.wait = vouch_for_descriptor(thread, place.wait);
 	thread->syscall = snapshot->syscall;
 	if (end == UNWIND_NEEDS_REGISTER)
@@ -197,7 +197,7 @@ static void read_registers(struct sampled_thread *thread, const struct snapshot 
 }
 
 /* Works towards a place for the samples that are owed. */
-static void follow(struct sampled_thread *thread, enum look look, const struct sighting *sighting)
+static void follow(struct sampled_thread *thread, enum look look, const struct glance *glance)
 {
 	struct subject *subject = thread->subject;
 
@@ -211,14 +211,13 @@ static void follow(struct sampled_thread *thread, enum look look, const struct s
 		/* The claim fails, and is made again once the new program has been loaded. */
 		subject_claim(thread->subject, thread, (struct place){ 0 });
 	} else if (look == LOOK_BLOCKED) {
-		read_blocked(thread, sighting);
+		read_blocked(thread, glance);
 	} else if (look == LOOK_OPAQUE) {
 		thread->syscall = (struct syscall){ .number = -1 };
-		request_registers(thread, unknown_place(thread, "unsafe to stop", sighting->state));
+		request_registers(thread, unknown_place(thread, "unsafe to stop", glance->state));
 	} else if (look == LOOK_PREEMPTED) {
 		ledger_owe_as_running(&thread->ledger);
-		read_registers(thread, &sighting->snapshot,
-			       (struct place){ .state = sighting->state });
+		read_registers(thread, &glance->snapshot, (struct place){ .state = glance->state });
 	} else if (look == LOOK_RUNNING) {
 		ledger_owe_as_running(&thread->ledger);
 		request_running(thread);
@@ -227,7 +226,7 @@ static void follow(struct sampled_thread *thread, enum look look, const struct s
 
 void thread_retake(struct sampled_thread *thread)
 {
-	struct sighting sighting;
+	struct glance glance;
 
 	if (thread->ended)
 		return;
@@ -239,18 +238,18 @@ void thread_retake(struct sampled_thread *thread)
 	thread->wants_registers = false;
 	capture_forget(thread->capture);
 
-	enum look look = capture_look(thread->capture, &sighting);
+	enum look look = capture_look(thread->capture, &glance);
 	ledger_credit(&thread->ledger, &sampler_of(thread)->clock, 0,
-		      sighting.woken_ns + sighting.preempted_ns);
-	follow(thread, look, &sighting);
+		      glance.woken_ns + glance.preempted_ns);
+	follow(thread, look, &glance);
 }
 
 void thread_chase(struct sampled_thread *thread)
 {
-	struct sighting sighting;
+	struct glance glance;
 
 	if (!thread->ended && !thread->wants_registers && ledger_owes(&thread->ledger))
-		follow(thread, capture_look(thread->capture, &sighting), &sighting);
+		follow(thread, capture_look(thread->capture, &glance), &glance);
 }
 
 void thread_answer(struct sampled_thread *thread, enum capture_outcome outcome,
@@ -308,13 +307,12 @@ static void sample_starved(struct sampled_thread *thread)
 				   .state = STATE_RUNNABLE });
 }
 
-static void sample_moved(struct sampled_thread *thread, enum look look,
-			 const struct sighting *sighting)
+static void sample_moved(struct sampled_thread *thread, enum look look, const struct glance *glance)
 {
 	struct sampler *sampler = sampler_of(thread);
 	bool is_first = thread->first_round == sampler->rounds;
 
-	ledger_credit(&thread->ledger, &sampler->clock, sighting->woken_ns, sighting->preempted_ns);
+	ledger_credit(&thread->ledger, &sampler->clock, glance->woken_ns, glance->preempted_ns);
 	/* It has left the place whose registers were wanted. */
 	if (thread->wants_registers && look != LOOK_PENDING)
 		thread_pay(thread, thread->partial);
@@ -323,21 +321,21 @@ static void sample_moved(struct sampled_thread *thread, enum look look,
 	if (look != LOOK_GONE)
 		ledger_owe(&thread->ledger, &sampler->clock, !blocked,
 			   !is_first && !thread->wants_registers);
-	follow(thread, look, sighting);
+	follow(thread, look, glance);
 }
 
 void thread_sample(struct sampled_thread *thread)
 {
 	uint64_t round = sampler_of(thread)->rounds;
-	struct sighting sighting;
-	enum look look = capture_look(thread->capture, &sighting);
+	struct glance glance;
+	enum look look = capture_look(thread->capture, &glance);
 
 	if (look == LOOK_UNMOVED)
 		sample_unmoved(thread);
 	else if (look == LOOK_STARVED)
 		sample_starved(thread);
 	else
-		sample_moved(thread, look, &sighting);
+		sample_moved(thread, look, &glance);
 
 	/* A new thread's starter may name it after it has gone to sleep. */
 	bool is_new =
@@ -350,7 +348,7 @@ void thread_recheck_wait(struct sampled_thread *thread)
 {
 	struct profile *profile = sampler_of(thread)->clock.profile;
 	struct place *place = &thread->ledger.stay.place;
-	struct sighting sighting;
+	struct glance glance;
 
 	if (!thread->watched || !subject_has_image(thread->subject))
 		return;
@@ -360,7 +358,7 @@ void thread_recheck_wait(struct sampled_thread *thread)
 	struct wait now = *profile_wait(profile, present);
 	bool same_owner = now.owner_pid == then.owner_pid && now.owner_tid == then.owner_tid;
 
-	if (capture_look(thread->capture, &sighting) == LOOK_UNMOVED &&
+	if (capture_look(thread->capture, &glance) == LOOK_UNMOVED &&
 	    (same_owner || !(then.owner_pid || then.owner_tid))) {
 		place->wait = present;
 	} else if (then.owner_pid || then.owner_tid) {
