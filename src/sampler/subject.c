@@ -1,11 +1,18 @@
 /* One process: threads that come and go, and a program that may be replaced. */
 #include "subject.h"
 
+#include "base/clock.h"
 #include "base/containers.h"
 #include "wait/wait.h"
 
 /* Enough threads for their names to be worth a thread of ours. */
 enum { CROWD = 128 };
+
+/* For this long after a thread has started, more are expected, unless listing them is dear. */
+enum { CHURN_ROUNDS = 8 };
+
+/* Enough for a switch to a thread, and for its timer to fire. */
+#define FIRST_COPY_NS (50 * NS_PER_US)
 
 static enum image_result load_image(struct subject *subject, struct error *error)
 {
@@ -16,12 +23,13 @@ static enum image_result load_image(struct subject *subject, struct error *error
 		locator_deinit(&subject->locator);
 
 	enum image_result result = process_load_image(process, sampler->binaries, error);
-	if (result != IMAGE_LOADED)
-		return result;
-	locator_init(&subject->locator, &process->target, sampler->clock.profile, sampler->unwinder,
-		     (struct locator_options){ sampler->options.lines, sampler->options.kernel,
-					       sampler->host });
-	wait_probe_begin_round(subject->locator.waits, sampler->round_monotonic_ns);
+	if (result == IMAGE_LOADED) {
+		locator_init(&subject->locator, &process->target, sampler->clock.profile,
+			     sampler->unwinder,
+			     (struct locator_options){ sampler->options.lines,
+						       sampler->options.kernel, sampler->host });
+		wait_probe_begin_round(subject->locator.waits, sampler->round_monotonic_ns);
+	}
 	subject->moved = true;
 	subject_refresh_names(subject);
 	return result;
@@ -197,6 +205,7 @@ static void adopt_new_threads(struct subject *subject)
 {
 	pid_t *listed = NULL, *known = NULL;
 	pid_t pid = subject->process->target.pid;
+	size_t count = arrlenu(subject->threads);
 	struct task_stat main_thread;
 
 	array_for_each(thread, subject->threads)
@@ -214,18 +223,52 @@ static void adopt_new_threads(struct subject *subject)
 			if (!known ||
 			    !bsearch(tid, known, arrlenu(known), sizeof *known, compare_tids))
 				adopt(subject, *tid, true);
+	if (known && arrlen(known) < CROWD && arrlenu(subject->threads) > count)
+		subject->churns_until_round = subject->sampler->rounds + CHURN_ROUNDS;
 	arrfree(listed);
 	arrfree(known);
 }
 
+/*
+ * A new thread may have lost its CPU to this very round, and its copy comes only once it runs on.
+ * By the end of the round its work could be over, so it is read first, and given the CPU back.
+ */
+static void adopt_ahead(struct subject *subject)
+{
+	struct capture *capture = subject->sampler->capture;
+	size_t requests = capture_open_requests(capture);
+	struct timespec pause = timespec_from_ns(FIRST_COPY_NS);
+
+	adopt_new_threads(subject);
+	if (capture_open_requests(capture) > requests)
+		nanosleep(&pause, NULL);
+}
+
+static void adopt_if_grown(struct subject *subject)
+{
+	size_t count = arrlenu(subject->threads);
+
+	/* Only a thread that has run can have started another. */
+	bool may_have_grown = subject->may_have_grown;
+	subject->may_have_grown = false;
+	if (!count || (may_have_grown &&
+		       process_count_threads(subject->process) != count + subject->main_has_exited))
+		adopt_new_threads(subject);
+}
+
 void subject_round(struct subject *subject)
 {
+	size_t known = arrlenu(subject->threads);
+	bool churns = subject->sampler->rounds < subject->churns_until_round;
+
 	if (subject_has_image(subject))
 		wait_probe_begin_round(subject->locator.waits,
 				       subject->sampler->round_monotonic_ns);
-	array_for_each(thread, subject->threads)
-		if (!(*thread)->ended)
-			thread_sample(*thread);
+	if (churns && !subject->is_refused)
+		adopt_ahead(subject);
+	for (size_t i = 0; i < known; i++)
+		if (!subject->threads[i]->ended)
+			thread_sample(subject->threads[i]);
 	if (subject->ended_threads) {
 		subject_settle(subject);
 		sweep_ended_threads(subject);
@@ -233,20 +276,11 @@ void subject_round(struct subject *subject)
 
 	if (subject->is_refused)
 		return;
-
-	size_t count = arrlenu(subject->threads);
-	if (!subject->only_tids) {
-		/* Only a thread that has run can have started another. */
-		bool may_have_grown = subject->may_have_grown;
-
-		subject->may_have_grown = false;
-		if (!count || (may_have_grown && process_count_threads(subject->process) !=
-							 count + subject->main_has_exited))
-			adopt_new_threads(subject);
-	} else if (!subject->sampler->rounds) {
+	if (subject->only_tids && !subject->sampler->rounds)
 		array_for_each(tid, subject->only_tids)
 			adopt(subject, *tid, true);
-	}
+	else if (!subject->only_tids && (!churns || !arrlen(subject->threads)))
+		adopt_if_grown(subject);
 	subject_settle(subject);
 	sweep_ended_threads(subject);
 }

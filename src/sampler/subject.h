@@ -35,8 +35,9 @@ struct subject {
 	pid_t *only_tids; /* Empty for every thread. */
 	struct sampled_thread **threads;
 	struct claim *claims;
-	uint32_t ended_threads; /* Those in `threads`, until the next sweep. */
-	bool main_has_exited;	/* It stays listed until the process ends. */
+	uint32_t ended_threads;	     /* Those in `threads`, until the next sweep. */
+	bool main_has_exited;	     /* It stays listed until the process ends. */
+	uint64_t churns_until_round; /* Until then, new threads are looked for first. */
 	bool is_unsettled;
 	bool is_refused; /* We may not read the program that it runs. */
 	bool moved;	 /* Since its title was read. */
