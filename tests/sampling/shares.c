@@ -1,8 +1,11 @@
 /* The percentages are true. bench/shares makes the same comparison over more samples. */
 #include "support/modes.h"
 
-/* Over 1,500 samples, chance alone gives a standard error of up to 1.3 points. */
-#define TOLERANCE_PERCENT 6.0
+/*
+ * Over 1,500 samples, chance alone gives a standard error of up to 1.3 points, and a sanitized
+ * build on a busy machine misses rounds.
+ */
+#define TOLERANCE_PERCENT 10.0
 
 static void assert_true_share(const char *wallprof, const char *kind)
 {

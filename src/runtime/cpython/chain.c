@@ -106,6 +106,15 @@ static enum chain_end read_cframes(struct reader *reader, uint64_t innermost)
 	return CHAIN_COMPLETE;
 }
 
+/* A frame that is being pushed can be current before its link is set, and then lead to itself. */
+static bool runs_in_a_circle(const struct python_frame *frames)
+{
+	for (ptrdiff_t i = 0; i < arrlen(frames) - 1; i++)
+		if (frames[i].address == arrlast(frames).address)
+			return true;
+	return false;
+}
+
 enum chain_end python_read_chain(const struct python *python, uint64_t state,
 				 struct python_frame **frames)
 {
@@ -116,9 +125,10 @@ enum chain_end python_read_chain(const struct python *python, uint64_t state,
 
 	enum chain_end end =
 		has_cframes(python) ? read_cframes(&reader, top) : read_frames(&reader, top, 0);
-	if (end == CHAIN_TOO_DEEP)
+	if (end == CHAIN_TOO_DEEP && !runs_in_a_circle(*frames))
 		return end;
-	if (python->layout.minor >= 11 && reader.anchored < arrlenu(*frames))
+	if (end == CHAIN_TOO_DEEP ||
+	    (python->layout.minor >= 11 && reader.anchored < arrlenu(*frames)))
 		end = CHAIN_BROKEN;
 	/* Frames that do not lead to the root may be left over from calls that have returned. */
 	if (end == CHAIN_BROKEN)
