@@ -187,9 +187,15 @@ SET_UP()
 	return 0;
 }
 
+static size_t wrap(uint64_t index, size_t count)
+{
+	assert(count);
+	return index % count;
+}
+
 static struct word take_word(struct feed *feed, const struct thread *thread)
 {
-	return thread->words[feed_take(feed, 3) % hmlenu(thread->words)];
+	return thread->words[wrap(feed_take(feed, 3), hmlenu(thread->words))];
 }
 
 /* As if the thread were running near one of its frames, with its registers full of pointers. */
@@ -197,13 +203,14 @@ static void take_registers(struct feed *feed, const struct thread *thread,
 			   struct snapshot *snapshot)
 {
 	const struct arch *arch = snapshot->arch;
-	struct backtrace_frame frame = thread->frames[feed_take(feed, 1) % arrlenu(thread->frames)];
+	struct backtrace_frame frame =
+		thread->frames[wrap(feed_take(feed, 1), arrlenu(thread->frames))];
 	struct registers *registers = &snapshot->registers;
 	uint64_t first = feed_take(feed, 2);
 
 	for (unsigned i = 0; i < arch->register_count; i++)
 		registers_set(registers, i,
-			      thread->words[(first + i) % hmlenu(thread->words)].value);
+			      thread->words[wrap(first + i, hmlenu(thread->words))].value);
 	registers->pc = frame.pc + (int16_t)feed_take(feed, 2) / 16;
 	registers_set(registers, arch->sp_register, frame.sp + (int8_t)feed_take(feed, 1) / 8 * 8L);
 	registers_set(registers, arch->fp_register, frame.sp + feed_take(feed, 1) % 32 * 8);
@@ -227,7 +234,7 @@ static struct word take_damage(struct feed *feed, const struct thread *thread)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct feed feed = { data, size };
-	const struct thread *thread = &threads[feed_take(&feed, 1) % arrlenu(threads)];
+	const struct thread *thread = &threads[wrap(feed_take(&feed, 1), arrlenu(threads))];
 	struct snapshot snapshot = thread->snapshot;
 
 	snapshot.source = feed_take(&feed, 1) % (SNAPSHOT_HELD + 1);

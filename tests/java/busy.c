@@ -7,7 +7,7 @@ static char *sample(struct jdk jdk, const char *arguments, const char *thread, i
 {
 	struct child java = java_start(jdk, arguments);
 	char *folded =
-		run_ok("$WALLPROF -n %d -s 1 -f folded --thread '%s' %d", rounds, thread, java.pid);
+		run_ok("$WALLPROF -n %d -s 4 -f folded --thread '%s' %d", rounds, thread, java.pid);
 
 	child_kill(&java);
 	return folded;
@@ -58,7 +58,7 @@ static void a_busy_thread_is_complete_and_named(void **state)
 static void so_is_one_without_perf_events(void **state)
 {
 	struct child java = java_start(jdk_of(state), "Busy mix 100");
-	char *folded = run_ok(WITHOUT_PERF " -n 300 -s 1 -f folded --thread worker %d", java.pid);
+	char *folded = run_ok(WITHOUT_PERF " -n 300 -s 4 -f folded --thread worker %d", java.pid);
 
 	assert_share(folded, folded_samples(folded, "java.lang.Thread.run Busy.repeat"), 97);
 	child_kill(&java);

@@ -85,7 +85,7 @@ static void names_what_maglev_inlined(void **major)
 static void check_busy(const char *node, const char *flags)
 {
 	struct child target = target_start("exec %s %s " SCRIPTS "/busy.js", node, flags);
-	char *folded = run_ok("$WALLPROF -n 1000 -s 1 -f folded %d", target.pid);
+	char *folded = run_ok("$WALLPROF -n 1000 -s 4 -f folded %d", target.pid);
 
 	child_kill(&target);
 	assert_call_tree(folded, 1900);

@@ -124,7 +124,7 @@ static void names_the_gils_holder(void **version)
 static void follows_busy_threads(void **version)
 {
 	struct child target = target_start("exec %s " SCRIPTS "/busy.py 3", find_python(*version));
-	char *folded = run_ok("$WALLPROF -n 700 -s 1 -f folded %d", target.pid);
+	char *folded = run_ok("$WALLPROF -n 700 -s 4 -f folded %d", target.pid);
 
 	child_kill(&target);
 	assert_call_tree(folded, 2000);
