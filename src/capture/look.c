@@ -81,7 +81,8 @@ static void account(struct capture_thread *thread, const struct schedstat *now,
 		thread->delicate_ns = monotonic_ns();
 	if (now->slices > then->slices)
 		preempted_observe(thread, now->slices - then->slices, now->wait_ns - then->wait_ns);
-	if (switches_too_often(now->slices - then->slices, now_ns - thread->activity_ns)) {
+	if (switches_too_often(now->slices - then->slices, now_ns - thread->activity_ns,
+			       TRIPWIRE_CYCLE_NS)) {
 		thread_remove_tripwire(thread);
 		thread->calm_looks = 0;
 	}

@@ -9,6 +9,8 @@
 
 #include "base/clock.h"
 
+#include <sys/param.h>
+
 /* A copy costs the thread a few microseconds, which is lost in a wait of this length. */
 #define LONG_WAIT_NS (400 * NS_PER_US)
 
@@ -27,17 +29,16 @@ void preempted_close(struct capture_thread *thread)
 
 void preempted_observe(struct capture_thread *thread, uint64_t slices, uint64_t waited_ns)
 {
-	thread->waits_long |= waited_ns > slices * LONG_WAIT_NS;
-	if (!thread->switches.ring)
-		return;
-
+	/* A sleeper that has no stack without the copies may pay more for them. */
+	uint64_t cycle_ns = thread->lacked_link ? TRIPWIRE_CYCLE_NS : COPY_CYCLE_NS;
 	uint64_t now_ns = monotonic_ns();
-	if (switches_too_often(slices, now_ns - thread->switches_ns)) {
+
+	thread->waits_long |= waited_ns > slices * LONG_WAIT_NS;
+	if (switches_too_often(slices, now_ns - thread->activity_ns, cycle_ns)) {
 		preempted_close(thread);
 		thread->waits_long = false;
-		now_ns += COOLING_OFF_NS;
+		thread->switches_ns = MAX(thread->switches_ns, now_ns + COOLING_OFF_NS);
 	}
-	thread->switches_ns = now_ns;
 }
 
 static void open_switches(struct capture_thread *thread)

@@ -65,7 +65,7 @@ struct capture_thread {
 
 	/* Rung 3. */
 	struct perf_copy event, switches;
-	uint64_t switches_ns;	/* When they were last counted; while closed, when to try again. */
+	uint64_t switches_ns;	/* While it is closed: when to try again. */
 	struct witness witness; /* Its windows are those that the last walk needed. */
 	unsigned far_walks;	/* How many walks the witness has seen, up to a few. */
 	uint64_t preempted_ns;	/* When it lost its CPU, if the last look found it without one. */
@@ -95,12 +95,14 @@ size_t thread_stack_size(const struct capture_thread *thread, uint64_t sp);
 void thread_begin_snapshot(struct capture_thread *thread, enum snapshot_source source,
 			   const uint8_t *top, size_t size, struct snapshot *snapshot);
 
-/* Whether a perf event's work at each switch could add up to more than a trifle for a thread. */
-static inline bool switches_too_often(uint64_t slices, uint64_t elapsed_ns)
-{
-	enum { FEW_SWITCHES = 4, SHORTEST_CYCLE_NS = 200 * 1000 };
+/* A perf event's work at each switch is a trifle only if switches are this far apart. */
+enum { TRIPWIRE_CYCLE_NS = 200 * 1000, COPY_CYCLE_NS = 4000 * 1000 };
 
-	return slices > FEW_SWITCHES && slices * SHORTEST_CYCLE_NS > elapsed_ns;
+static inline bool switches_too_often(uint64_t slices, uint64_t elapsed_ns, uint64_t cycle_ns)
+{
+	enum { FEW_SWITCHES = 3 };
+
+	return slices > FEW_SWITCHES && slices * cycle_ns > elapsed_ns;
 }
 
 void thread_lay_tripwire(struct capture_thread *thread);
