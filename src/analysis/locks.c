@@ -18,8 +18,7 @@ enum { MIN_WAKING_SAMPLES = 8 }; /* Too many for the same holder to be a coincid
 struct waiter {
 	struct place place; /* With no wait if the thread does not end in a lasting one. */
 	uint64_t first_ns, last_ns;
-	uint64_t samples;
-	bool woke;
+	uint64_t samples, wakes;
 	thread_id holder;
 	thread_id first_behind, next_behind; /* Lists of the waiters for each thread. */
 	thread_id walk;			     /* The search for cycles that came by first. */
@@ -46,12 +45,10 @@ static bool retries_forever(const struct wait *wait)
 	return wait->kind == WAIT_GIL || wait->kind == WAIT_MONITOR;
 }
 
-static bool is_lasting(const struct profile_header *header, uint64_t first_ns, uint64_t last_ns,
-		       uint64_t least_ns)
+static bool is_lasting(const struct profile_header *header, uint64_t still_ns)
 {
 	/* A dump has checked that its waiters did not move. A short run is all that there is. */
-	return header->is_dump ||
-	       (last_ns > first_ns && last_ns - first_ns >= MIN(least_ns, header->duration_ns / 4));
+	return header->is_dump || (still_ns && still_ns >= MIN(STILL_NS, header->duration_ns / 4));
 }
 
 static struct waiter last_wait(struct inquiry *inquiry, thread_id thread)
@@ -76,7 +73,7 @@ static struct waiter last_wait(struct inquiry *inquiry, thread_id thread)
 		    paths_site_of(inquiry->paths, span->place.stack) != site)
 			break;
 		/* The move that brought it here does not count. */
-		waiter.woke = waiter.woke || moves || span->moves > 1;
+		waiter.wakes = moves + span->moves - (span->moves > 0);
 		if (state_is_busy(span->place.state)) {
 			moves += span->samples;
 			continue;
@@ -88,15 +85,24 @@ static struct waiter last_wait(struct inquiry *inquiry, thread_id thread)
 	return waiter;
 }
 
-static bool has_waited(const struct graph *graph, thread_id thread, uint64_t first_ns,
-		       uint64_t last_ns)
+/* Whenever so many wakes fell in a time, they left a stretch this long without one. */
+static uint64_t certain_stillness(const struct waiter *waiter, uint64_t length_ns, uint64_t wakes)
+{
+	uint64_t step_ns = (waiter->last_ns - waiter->first_ns) / MAX(waiter->samples - 1, 1);
+	uint64_t still_ns = (length_ns - MIN(length_ns, wakes * step_ns)) / (wakes + 1);
+
+	return wakes && still_ns < step_ns ? 0 : still_ns;
+}
+
+/* `wakes` counts those of all the threads that must have been waiting at once. */
+static bool has_waited(const struct graph *graph, thread_id thread, uint64_t length_ns,
+		       uint64_t wakes)
 {
 	const struct waiter *waiter = &graph->waiters[thread];
-	const struct profile_header *header = profile_header_of(graph->profile, thread);
 
-	if (!waiter->woke)
-		return is_lasting(header, first_ns, last_ns, STILL_NS);
-	return waiter->samples >= MIN_WAKING_SAMPLES && last_ns >= first_ns + LONG_NS;
+	return is_lasting(profile_header_of(graph->profile, thread),
+			  certain_stillness(waiter, length_ns, waiter->wakes ? wakes : 0)) ||
+	       (waiter->samples >= MIN_WAKING_SAMPLES && length_ns >= LONG_NS);
 }
 
 static void graph_init(struct graph *graph, struct inquiry *inquiry)
@@ -110,7 +116,7 @@ static void graph_init(struct graph *graph, struct inquiry *inquiry)
 
 		*waiter = last_wait(inquiry, thread);
 		if (waiter->place.wait &&
-		    !has_waited(graph, thread, waiter->first_ns, waiter->last_ns))
+		    !has_waited(graph, thread, waiter->last_ns - waiter->first_ns, waiter->wakes))
 			waiter->place.wait = 0;
 		waiter->holder = holder_of(inquiry, thread, waiter->place.wait);
 		waiter->first_behind = waiter->walk = NO_THREAD;
@@ -164,27 +170,30 @@ static void account_for(struct graph *graph, struct finding *finding, thread_id 
 static void add_cycle(struct graph *graph, thread_id member, const bool *can_run)
 {
 	AUTO_ARRAY thread_id *cycle = NULL;
-	uint64_t first_ns = 0, last_ns = UINT64_MAX;
+	uint64_t first_ns = 0, last_ns = UINT64_MAX, wakes = 0;
 
 	do {
 		arrput(cycle, member);
 		graph->waiters[member].in_cycle = true;
 		first_ns = MAX(first_ns, graph->waiters[member].first_ns);
 		last_ns = MIN(last_ns, graph->waiters[member].last_ns);
+		wakes += graph->waiters[member].wakes;
 		member = graph->waiters[member].holder;
 	} while (member != cycle[0]);
+
+	uint64_t length_ns = last_ns - MIN(first_ns, last_ns);
 
 	threads_sort(graph->profile, cycle);
 	array_for_each(thread, cycle) {
 		if (may_resolve(graph, *thread, can_run) ||
-		    !has_waited(graph, *thread, first_ns, last_ns)) {
+		    !has_waited(graph, *thread, length_ns, wakes)) {
 			graph->waiters[*thread].breaks_cycle = true;
 			return;
 		}
 	}
 
 	struct finding finding = { FINDING_DEADLOCK, .start_ns = first_ns,
-				   .length_ns = last_ns - MIN(first_ns, last_ns), .ongoing = true };
+				   .length_ns = length_ns, .ongoing = true };
 	member = cycle[0];
 	do {
 		account_for(graph, &finding, member);
@@ -238,7 +247,7 @@ static bool is_stuck(const struct graph *graph, thread_id thread)
 	if (!waiter->place.wait || wait->kind == WAIT_JOIN)
 		return false;
 	return wait->owner == OWNER_EXITED ||
-	       (!header->is_dump && (!waiter->woke || retries_forever(wait)) &&
+	       (!header->is_dump && (!waiter->wakes || retries_forever(wait)) &&
 		waiter->last_ns - waiter->first_ns >= LONG_NS);
 }
 

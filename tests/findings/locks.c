@@ -38,6 +38,26 @@ TEST(a_cycle_must_last)
 	assert_contains(report_on_pair(mutex, 100, true, false), "DEADLOCK");
 }
 
+/* As HotSpot's waiters do, once a second. */
+TEST(a_rare_wake_does_not_hide_a_cycle_in_a_short_run)
+{
+	for (uint32_t wakes = 1; wakes < 10; wakes++) {
+		struct profile profile;
+
+		profile_init(&profile);
+		made_stay(&profile, made_thread(&profile, 1, 1, "a"),
+			  made_lock(&profile, locking, 0x10, 2), 10);
+
+		thread_id waking = made_thread(&profile, 1, 2, "b");
+		made_stay(&profile, waking, made_lock(&profile, locking, 0x20, 1), 10);
+		arrlast(profile.threads[waking].spans).moves += wakes;
+		assert_int_equal(
+			occurrences(made_report(&profile, (struct report_options){ 0 }), "DEADLOCK"),
+			wakes == 1);
+		profile_deinit(&profile);
+	}
+}
+
 TEST(a_timed_wait_is_no_deadlock_unless_it_always_retries)
 {
 	const char *report =
@@ -247,6 +267,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_cycle_must_last),
+		cmocka_unit_test(a_rare_wake_does_not_hide_a_cycle_in_a_short_run),
 		cmocka_unit_test(a_timed_wait_is_no_deadlock_unless_it_always_retries),
 		cmocka_unit_test(a_holder_that_keeps_retrying_a_timed_wait_blocks_its_waiters),
 		cmocka_unit_test(heavy_contention_is_no_finding),
