@@ -163,9 +163,15 @@ static bool step(unw_addr_space_t space, void *handle, uint32_t wanted, struct r
 	    unw_get_reg(&cursor, UNW_REG_IP, &value))
 		return false;
 	caller->pc = value & current->snapshot->arch->code_mask;
-	for (unsigned i = 0; i < ARCH_MAX_REGISTERS; i++)
-		if ((wanted >> i & 1) && !unw_get_reg(&cursor, (int)i, &value))
+	for (unsigned i = 0; i < ARCH_MAX_REGISTERS; i++) {
+		if (!(wanted >> i & 1))
+			continue;
+		/* After a pop, CFI still names the slot, which a running thread's copy lacks. */
+		if (!unw_get_reg(&cursor, (int)i, &value))
 			registers_set(caller, i, value);
+		else if (registers_has(&current->cursor->registers, i))
+			return false;
+	}
 	return true;
 }
 
