@@ -82,6 +82,11 @@ struct arch {
 	uint64_t perf_register_mask;
 	void (*from_perf)(const uint64_t *values, struct registers *registers);
 
+	/* Reads the first `kernel_words` of the kernel's own struct pt_regs. */
+	void (*from_kernel)(const uint64_t *words, struct registers *registers,
+			    struct syscall *syscall);
+	uint8_t kernel_words, kernel_sp_word;
+
 	/* The registers that /proc/PID/task/TID/syscall reveals. */
 	void (*from_syscall)(const struct syscall *syscall, uint64_t sp, uint64_t pc,
 			     struct registers *registers);

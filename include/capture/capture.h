@@ -3,10 +3,10 @@
  *
  *   1. It has not run: there is nothing to take.
  *   2. It is blocked: read it where it lies.
- *   3. It is running: let the kernel copy it, through a perf event.
+ *   3. It is running: let the kernel copy it, through a perf event or a peek.
  *   4. Otherwise stop it, briefly.
  *
- * The first two answer at once. The others answer later, so that no thread holds up a round.
+ * Perf events and stops answer later, so that no thread holds up a round.
  */
 #pragma once
 
@@ -71,8 +71,9 @@ enum capture_outcome {
 	CAPTURE_REFUSED, /* By the kernel; most often there is another tracer. */
 };
 
-/* Asks for a snapshot with every register, unless one is on its way. Never CAPTURE_READY. */
-enum capture_outcome capture_request(struct capture_thread *thread, enum request_kind kind);
+/* Asks for a snapshot with every register, unless one is on its way. A peek gives it at once. */
+enum capture_outcome capture_request(struct capture_thread *thread, enum request_kind kind,
+				     struct snapshot *snapshot);
 
 /* The owner of a thread whose request has been answered, or NULL. */
 void *capture_collect(struct capture *capture, enum capture_outcome *outcome,

@@ -9,6 +9,8 @@ enum { INSTRUCTION_SIZE = 4 };
 
 /* struct user_pt_regs, perf and struct sigcontext all give x0 to x30, sp and pc in that order. */
 enum { REGSET_WORDS = 34 };
+/* The kernel's struct pt_regs goes on with these. */
+enum { KERNEL_ORIG_X0 = REGSET_WORDS, KERNEL_CALL };
 static const struct register_layout layout = {
 	.pc_word = PC,
 	.count = PC,
@@ -76,6 +78,14 @@ static void from_perf(const uint64_t *values, struct registers *registers)
 	registers_from_block(&layout, values, sizeof(*values), registers);
 }
 
+static void from_kernel(const uint64_t *words, struct registers *registers, struct syscall *syscall)
+{
+	from_perf(words, registers);
+	syscall->number = (int32_t)words[KERNEL_CALL];
+	arguments_from_registers(carriers, registers, syscall);
+	syscall->argument[0] = words[KERNEL_ORIG_X0];
+}
+
 static void from_syscall(const struct syscall *syscall, uint64_t sp, uint64_t pc,
 			 struct registers *registers)
 {
@@ -102,6 +112,9 @@ const struct arch arch_aarch64 = {
 	.follows_clone = follows_clone,
 	.perf_register_mask = (UINT64_C(1) << (PC + 1)) - 1,
 	.from_perf = from_perf,
+	.from_kernel = from_kernel,
+	.kernel_words = KERNEL_CALL + 1,
+	.kernel_sp_word = SP,
 	.from_syscall = from_syscall,
 	.syscall_name = aarch64_syscall_name,
 };

@@ -20,6 +20,14 @@ static const struct register_layout perf_layout = {
 	.word = { 0, 2, 3, 1, 7, 6, 4, 5 },
 };
 
+/* A 64-bit kernel's struct pt_regs. */
+enum { KERNEL_ORIG_AX = 15, KERNEL_SP = 19 };
+static const struct register_layout kernel_layout = {
+	.pc_word = 16,
+	.count = EIP,
+	.word = { 10, 11, 12, 5, KERNEL_SP, 4, 13, 14 },
+};
+
 static const struct register_layout sigcontext_layout = {
 	.pc_word = 14,
 	.count = EIP,
@@ -48,11 +56,24 @@ static bool from_regset(const void *regset, size_t size, struct registers *regis
 	return true;
 }
 
+static void from_wide_block(const struct register_layout *layout, const uint64_t *words,
+			    struct registers *registers)
+{
+	registers_from_block(layout, words, sizeof(*words), registers);
+	for (unsigned i = 0; i < layout->count; i++)
+		registers->value[i] = (uint32_t)registers->value[i];
+}
+
 static void from_perf(const uint64_t *values, struct registers *registers)
 {
-	registers_from_block(&perf_layout, values, sizeof(*values), registers);
-	for (unsigned i = 0; i < perf_layout.count; i++)
-		registers->value[i] = (uint32_t)registers->value[i];
+	from_wide_block(&perf_layout, values, registers);
+}
+
+static void from_kernel(const uint64_t *words, struct registers *registers, struct syscall *syscall)
+{
+	from_wide_block(&kernel_layout, words, registers);
+	syscall->number = (int32_t)words[KERNEL_ORIG_AX];
+	arguments_from_registers(carriers, registers, syscall);
 }
 
 static void from_syscall(const struct syscall *syscall, uint64_t sp, uint64_t pc,
@@ -78,6 +99,9 @@ const struct arch arch_i386 = {
 	.regset_result_offset = REGSET_EAX * sizeof(uint32_t),
 	.perf_register_mask = PERF_MASK,
 	.from_perf = from_perf,
+	.from_kernel = from_kernel,
+	.kernel_words = KERNEL_SP + 1,
+	.kernel_sp_word = KERNEL_SP,
 	.from_syscall = from_syscall,
 	.syscall_name = i386_syscall_name,
 };

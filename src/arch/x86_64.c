@@ -1,15 +1,16 @@
 #include "tables.h"
 
 #include <elf.h>
+#include <string.h>
 
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP };
 
-/* The kernel's struct user_regs_struct. */
-enum { REGSET_WORDS = 27, REGSET_RAX = 10, REGSET_ORIG_RAX = 15 };
+/* The kernel's struct user_regs_struct, which starts as its struct pt_regs does. */
+enum { REGSET_WORDS = 27, REGSET_RAX = 10, REGSET_ORIG_RAX = 15, REGSET_RSP = 19 };
 static const struct register_layout regset_layout = {
 	.pc_word = 16,
 	.count = RIP,
-	.word = { REGSET_RAX, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0 },
+	.word = { REGSET_RAX, 12, 11, 5, 13, 14, 4, REGSET_RSP, 9, 8, 7, 6, 3, 2, 1, 0 },
 };
 
 /* Of enum perf_event_x86_regs: AX to IP, then R8 to R15. */
@@ -35,14 +36,21 @@ static const struct signal_trampoline trampolines[] = {
 
 static const uint8_t carriers[SYSCALL_ARGUMENTS] = { RDI, RSI, RDX, R10, R8, R9 };
 
+static void from_kernel(const uint64_t *words, struct registers *registers, struct syscall *syscall)
+{
+	registers_from_block(&regset_layout, words, sizeof(*words), registers);
+	syscall->number = (int64_t)words[REGSET_ORIG_RAX];
+	arguments_from_registers(carriers, registers, syscall);
+}
+
 static bool from_regset(const void *regset, size_t size, struct registers *registers,
 			struct syscall *syscall)
 {
-	if (size != REGSET_WORDS * sizeof(uint64_t))
+	uint64_t words[REGSET_WORDS];
+
+	if (size != sizeof(words))
 		return false;
-	registers_from_block(&regset_layout, regset, sizeof(uint64_t), registers);
-	syscall->number = (int64_t)block_word(regset, sizeof(uint64_t), REGSET_ORIG_RAX);
-	arguments_from_registers(carriers, registers, syscall);
+	from_kernel(memcpy(words, regset, size), registers, syscall);
 	return true;
 }
 
@@ -74,6 +82,9 @@ const struct arch arch_x86_64 = {
 	.regset_result_offset = REGSET_RAX * sizeof(uint64_t),
 	.perf_register_mask = PERF_MASK,
 	.from_perf = from_perf,
+	.from_kernel = from_kernel,
+	.kernel_words = REGSET_RSP + 1,
+	.kernel_sp_word = REGSET_RSP,
 	.from_syscall = from_syscall,
 	.syscall_name = x86_64_syscall_name,
 };

@@ -17,7 +17,7 @@ enum trait {
 	RERUN = 1 << 2,
 	READS = 1 << 3,	   /* Returns what there is, except from a device such as /dev/zero. */
 	RECEIVES = 1 << 4, /* The same, except with MSG_WAITALL. */
-	WRITES = 1 << 5,
+	WRITES = 1 << 5,   /* Or waits for the whole count in some other way. */
 	TRANSFER = READS | RECEIVES | WRITES,
 };
 
@@ -50,19 +50,23 @@ static const struct call_kind kinds[] = {
 	{ "futex_waitv", .traits = LIGHT | RESTARTS },
 	{ "getrandom", WRITES, SIZE_UNKNOWN, 0 },
 	{ "io_getevents", .traits = LIGHT | RERUN },
+	{ "io_pgetevents", .traits = LIGHT | RERUN },
 	{ "io_uring_enter", .traits = RERUN },
+	{ "ipc", .traits = RERUN },
 	{ "nanosleep", .traits = LIGHT | RESTARTS },
 	{ "pause", .traits = LIGHT | RESTARTS },
 	{ "poll", .traits = LIGHT | RESTARTS },
 	{ "ppoll", .traits = LIGHT | RESTARTS },
 	{ "ppoll_time64", .traits = LIGHT | RESTARTS },
+	{ "preadv2", RERUN | READS, SIZE_IN_VECTOR, 0 },
 	{ "pselect6", .traits = LIGHT | RESTARTS },
 	{ "pselect6_time64", .traits = LIGHT | RESTARTS },
 	{ "pwritev2", RERUN | WRITES, SIZE_IN_VECTOR, 0 },
 	{ "read", RERUN | READS, SIZE_IN_THIRD, 0 },
 	{ "readv", RERUN | READS, SIZE_IN_VECTOR, 0 },
 	{ "recvfrom", RERUN | RECEIVES, SIZE_IN_THIRD, 3 },
-	{ "recvmmsg", .traits = RERUN },
+	{ "recvmmsg", RERUN | WRITES, SIZE_UNKNOWN, 3 },
+	{ "recvmmsg_time64", RERUN | WRITES, SIZE_UNKNOWN, 3 },
 	{ "recvmsg", RERUN | RECEIVES, SIZE_IN_MESSAGE, 2 },
 	{ "restart_syscall", .traits = LIGHT | RESTARTS },
 	{ "rt_sigsuspend", .traits = LIGHT | RESTARTS },
@@ -79,6 +83,7 @@ static const struct call_kind kinds[] = {
 	{ "sendto", RERUN | WRITES, SIZE_IN_THIRD, 3 },
 	{ "socketcall", RERUN | WRITES, SIZE_UNKNOWN, 0 },
 	{ "splice", RERUN | WRITES, SIZE_UNKNOWN, 0 },
+	{ "vmsplice", RERUN | WRITES, SIZE_UNKNOWN, 0 },
 	{ "wait4", .traits = LIGHT | RESTARTS },
 	{ "waitid", .traits = LIGHT | RESTARTS },
 	{ "waitpid", .traits = LIGHT | RESTARTS },

@@ -55,6 +55,7 @@ void capture_destroy(struct capture *capture)
 	capture_collect(capture, &outcome, &snapshot);
 	if (capture->stopper)
 		stopper_destroy(capture->stopper);
+	peeker_destroy(capture->peeker);
 	arrfree(capture->queued);
 	arrfree(capture->copying);
 	windows_deinit(&capture->copy.far);
@@ -186,11 +187,22 @@ void thread_begin_snapshot(struct capture_thread *thread, enum snapshot_source s
 			 snapshot->registers.value[target->arch->sp_register], top, size,
 			 source == SNAPSHOT_COPIED ? &thread->witness : NULL);
 	capture->source = snapshot->source = source;
-	capture->is_preempted = false;
+	capture->hold = HELD_BY_US;
 	capture->reads_at_copy = thread->process->reads;
 	snapshot->memory = &capture->copy.memory;
 	snapshot->arch = target->arch;
 	snapshot->tid = thread->tid;
+}
+
+/* The kernel's copy ends at a page that was never touched. Once we have read that, it does not. */
+static void fill_holes(struct capture *capture)
+{
+	const struct stack_copy *copy = &capture->copy;
+	size_t used = copy->read_end - copy->address;
+
+	if (used > copy->top_size && copy->top_size < PERF_STACK_SIZE)
+		copy->source->read(copy->source, copy->address, capture->top,
+				   MIN(used, PERF_STACK_SIZE));
 }
 
 /* Remembers what the walk read, so that the next snapshot holds it from the start. */
@@ -216,25 +228,28 @@ static void learn_from_walk(struct capture_thread *thread)
 bool capture_confirm(struct capture_thread *thread)
 {
 	struct capture *capture = thread->capture;
+	/* The look vouched for the first copy already. */
+	bool read_no_more = thread->process->reads == capture->reads_at_copy;
 	bool confirmed;
 
 	switch (capture->source) {
 	case SNAPSHOT_BLOCKED:
-		/* The look vouched for the first copy already. */
-		confirmed = thread->process->reads == capture->reads_at_copy ||
-			    capture_is_still(thread);
+		confirmed = read_no_more || capture_is_still(thread);
 		task_files_trim(thread, false);
 		break;
 	case SNAPSHOT_HELD:
-		confirmed = capture->is_preempted
-				    ? thread->process->reads == capture->reads_at_copy ||
-					      perf_copy_is_current(&thread->switches)
-				    : stopper_let_go(capture->stopper, thread->stop);
+		if (capture->hold == HELD_AS_PEEKED)
+			confirmed = read_no_more || capture_is_still(thread);
+		else if (capture->hold == HELD_AS_SWITCHED)
+			confirmed = read_no_more || perf_copy_is_current(&thread->switches);
+		else
+			confirmed = stopper_let_go(capture->stopper, thread->stop);
 		break;
 	default:
 		confirmed = !capture->copy.unvouched &&
 			    (!arrlen(capture->copy.far.list) || thread->far_walks == TRIAL_WALKS);
 		thread->far_walks += !confirmed && thread->far_walks < TRIAL_WALKS;
+		fill_holes(capture);
 	}
 	learn_from_walk(thread);
 	return confirmed;

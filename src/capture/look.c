@@ -34,11 +34,24 @@ static bool parse_status(const char *text, struct schedstat *activity)
 	return true;
 }
 
+static bool take_peek(struct capture_thread *thread)
+{
+	struct capture *capture = thread->capture;
+
+	return capture->peek_is_fresh = thread->address.task &&
+					peek_at(capture->peeker, &thread->address,
+						thread->process->target.arch, &capture->peek);
+}
+
 static bool read_activity(struct capture_thread *thread, struct schedstat *activity)
 {
 	bool has_schedstat = thread->capture->has_schedstat;
 	char text[8192];
 
+	if (thread->process->target.space && take_peek(thread)) {
+		*activity = thread->capture->peek.activity;
+		return true;
+	}
 	return task_file_read(thread, FILE_ACTIVITY, text, sizeof text) &&
 	       (has_schedstat ? proc_parse_schedstat(text, activity)
 			      : parse_status(text, activity));
@@ -58,6 +71,17 @@ bool capture_is_still(struct capture_thread *thread)
 
 	task_files_trim(thread, false);
 	return still;
+}
+
+/* Only where perf events have worked: whoever has refused those would hardly welcome BPF. */
+static void start_peeking(struct capture_thread *thread)
+{
+	struct capture *capture = thread->capture;
+
+	if (capture->tried_peeker || !capture->ever_copied || !capture->has_schedstat)
+		return;
+	capture->tried_peeker = true;
+	capture->peeker = peeker_create(thread->process->target.arch);
 }
 
 /* Takes in a new reading, and reports the time spent waiting for a CPU since the last. */
@@ -85,10 +109,12 @@ static void account(struct capture_thread *thread, const struct schedstat *now,
 			       TRIPWIRE_CYCLE_NS)) {
 		thread_remove_tripwire(thread);
 		thread->calm_looks = 0;
+		start_peeking(thread);
 	}
+	if (getenv("PEEK")) start_peeking(thread);
 	thread->activity = *now;
 	thread->activity_ns = now_ns;
-	thread->resting = false;
+	thread->resting = thread->queued = false;
 }
 
 /* The letter of its state; 'X' if it is gone. */
@@ -172,48 +198,124 @@ static void take_snapshot(struct capture_thread *thread, const struct resting_pl
 	thread_begin_snapshot(thread, SNAPSHOT_BLOCKED, thread->capture->top, size, snapshot);
 }
 
+/* Whether it has not run since its tripwire, or else its activity, was last read. */
+static bool has_held_still(struct capture_thread *thread, struct glance *glance)
+{
+	struct schedstat after;
+
+	if (thread->tripwire.page)
+		return tripwire_holds(&thread->tripwire);
+	if (!read_activity(thread, &after))
+		return false;
+	if (same_activity(&after, &thread->activity))
+		return true;
+	account(thread, &after, glance);
+	return false;
+}
+
+static size_t copy_stack(struct capture_thread *thread, uint64_t sp)
+{
+	struct memory *memory = &thread->process->target.memory;
+
+	return memory->read(memory, sp, thread->capture->top, thread_stack_size(thread, sp));
+}
+
+/* This and the next return LOOK_PENDING if the thread has moved meanwhile. */
+static enum look look_through_proc(struct capture_thread *thread, struct glance *glance)
+{
+	struct capture *capture = thread->capture;
+	struct resting_place place;
+	struct registers all;
+
+	if (!task_file_read(thread, FILE_SYSCALL, capture->syscall_text,
+			    sizeof capture->syscall_text))
+		return look_without_syscall_file(thread, glance);
+	if (!proc_parse_syscall(capture->syscall_text, &place.call, &place.sp, &place.pc))
+		return LOOK_RUNNING;
+
+	size_t size = copy_stack(thread, place.sp);
+	bool has_all = preempted_registers(thread, &place, &all);
+	if (!has_held_still(thread, glance))
+		return LOOK_PENDING;
+
+	char state = blocked_state(thread, &place.call);
+	if (state == 'X')
+		return LOOK_GONE;
+	come_to_rest(thread, state, glance);
+	take_snapshot(thread, &place, size, &glance->snapshot);
+	if (has_all)
+		glance->snapshot.registers = all;
+	return LOOK_BLOCKED;
+}
+
+/* Given its registers, a thread that waits for a CPU is read where it lies, as a sleeper is. */
+static enum look look_through_peek(struct capture_thread *thread, struct glance *glance)
+{
+	struct capture *capture = thread->capture;
+	struct snapshot *snapshot = &glance->snapshot;
+	struct peek peek = capture->peek;
+	struct resting_place place = {
+		.call = peek.syscall,
+		.sp = peek.registers.value[thread->process->target.arch->sp_register],
+		.pc = peek.registers.pc,
+	};
+
+	capture_cancel(thread);
+	request_close_event(thread);
+	preempted_close(thread);
+	strcpy(capture->syscall_text, "running\n");
+	if (peek.whereabouts == THREAD_ON_CPU)
+		return LOOK_RUNNING;
+
+	size_t size = copy_stack(thread, place.sp);
+	if (!has_held_still(thread, glance))
+		return LOOK_PENDING;
+	if (peek.whereabouts == THREAD_SLEEPING || peek.whereabouts == THREAD_UNINTERRUPTIBLE) {
+		thread->state_assumed = false;
+		come_to_rest(thread, peek.whereabouts == THREAD_SLEEPING ? 'S' : 'D', glance);
+		take_snapshot(thread, &place, size, snapshot);
+		snapshot->registers = peek.registers;
+		return LOOK_BLOCKED;
+	}
+	thread->queued = peek.whereabouts == THREAD_QUEUED;
+	glance->state = thread->queued ? STATE_RUNNABLE : STATE_RUNNING;
+	snapshot->registers = peek.registers;
+	snapshot->syscall = (struct syscall){ .number = -1 };
+	thread_begin_snapshot(thread, SNAPSHOT_HELD, capture->top, size, snapshot);
+	capture->hold = HELD_AS_PEEKED;
+	return LOOK_PREEMPTED;
+}
+
+/* Finding a thread costs as much as a few looks, so it is left until the thread has moved. */
+static bool has_useful_peek(struct capture_thread *thread)
+{
+	struct capture *capture = thread->capture;
+
+	if (!capture->peeker || thread->stop || thread->disturbed)
+		return false;
+	if (!thread->address.task)
+		peek_find(capture->peeker, thread->tid, &thread->address);
+	return (capture->peek_is_fresh || take_peek(thread)) &&
+	       capture->peek.whereabouts != THREAD_ELSEWHERE;
+}
+
 /* For a thread that has moved, whose tripwire or else activity has just been read. */
 static enum look look_closer(struct capture_thread *thread, struct glance *glance)
 {
 	struct capture *capture = thread->capture;
-	struct memory *memory = &thread->process->target.memory;
 
 	/* Between two programs, nothing can be made of its registers. */
 	if (!thread->process->target.space)
 		return read_state(thread) == 'X' ? LOOK_GONE : LOOK_RUNNING;
 
 	for (int attempt = 0; attempt < COPY_ATTEMPTS; attempt++) {
-		struct resting_place place;
-		struct schedstat after;
-		struct registers all;
+		capture->look_peeked = has_useful_peek(thread);
+		capture->peek_is_fresh = false;
 
-		if (!task_file_read(thread, FILE_SYSCALL, capture->syscall_text,
-				    sizeof capture->syscall_text))
-			return look_without_syscall_file(thread, glance);
-		if (!proc_parse_syscall(capture->syscall_text, &place.call, &place.sp, &place.pc))
-			break;
-
-		size_t size = memory->read(memory, place.sp, capture->top,
-					   thread_stack_size(thread, place.sp));
-		bool has_all = preempted_registers(thread, &place, &all);
-		if (thread->tripwire.page) {
-			if (!tripwire_holds(&thread->tripwire))
-				continue;
-		} else if (!read_activity(thread, &after)) {
-			return LOOK_GONE;
-		} else if (!same_activity(&after, &thread->activity)) {
-			account(thread, &after, glance);
-			continue;
-		}
-
-		char state = blocked_state(thread, &place.call);
-		if (state == 'X')
-			return LOOK_GONE;
-		come_to_rest(thread, state, glance);
-		take_snapshot(thread, &place, size, &glance->snapshot);
-		if (has_all)
-			glance->snapshot.registers = all;
-		return LOOK_BLOCKED;
+		enum look look = capture->look_peeked ? look_through_peek(thread, glance)
+						      : look_through_proc(thread, glance);
+		if (look != LOOK_PENDING)
+			return look;
 	}
 	strcpy(capture->syscall_text, "running\n");
 	return LOOK_RUNNING;
@@ -256,7 +358,8 @@ static enum look look_further(struct capture_thread *thread, struct glance *glan
 		thread->resting = false;
 		glance->state = STATE_RUNNING;
 	}
-	if (look == LOOK_RUNNING && thread->process->target.space && preempted_read(thread, glance))
+	if (look == LOOK_RUNNING && !thread->capture->peeker && thread->process->target.space &&
+	    preempted_read(thread, glance))
 		return LOOK_PREEMPTED;
 	return look;
 }
@@ -276,13 +379,14 @@ static enum look look(struct capture_thread *thread, struct glance *glance)
 		thread->state_assumed = false;
 		thread->resting &= read_state(thread) == 'S';
 	}
-	if (tripwire_holds(&thread->tripwire) && thread->resting && !thread->stop &&
-	    !thread->disturbed)
+
+	bool is_untouched = tripwire_holds(&thread->tripwire);
+	if (is_untouched && thread->resting && !thread->stop && !thread->disturbed)
 		return LOOK_UNMOVED;
-	if (preempted_still(thread))
+	if ((is_untouched && thread->queued) || preempted_still(thread))
 		return LOOK_STARVED;
 	if (may_skip_activity(thread)) {
-		thread->resting = false;
+		thread->resting = thread->queued = false;
 		return look_further(thread, glance);
 	}
 	if (!read_activity(thread, &now))
@@ -291,8 +395,8 @@ static enum look look(struct capture_thread *thread, struct glance *glance)
 	if (thread->stop && (thread->stop_awaited || thread->disturbed) &&
 	    (same_activity(&now, &thread->activity) || read_state(thread) != 'D'))
 		return thread->stop_awaited ? LOOK_PENDING : LOOK_UNMOVED;
-	if (thread->resting && same_activity(&now, &thread->activity))
-		return LOOK_UNMOVED;
+	if ((thread->resting || thread->queued) && same_activity(&now, &thread->activity))
+		return thread->resting ? LOOK_UNMOVED : LOOK_STARVED;
 	if (thread->disturbed)
 		return look_after_stop(thread, &now, glance);
 	account(thread, &now, glance);
@@ -302,11 +406,15 @@ static enum look look(struct capture_thread *thread, struct glance *glance)
 enum look capture_look(struct capture_thread *thread, struct glance *glance)
 {
 	glance->woken_ns = glance->preempted_ns = 0;
+	thread->capture->peek_is_fresh = thread->capture->look_peeked = false;
 
 	if (++thread->calm_looks > LOOKS_BEFORE_TRIPWIRE)
 		thread_lay_tripwire(thread);
 
 	enum look result = look(thread, glance);
+	/* A peek tells which samples waited for a CPU, so none need be guessed. */
+	if (thread->capture->peeker)
+		glance->preempted_ns = 0;
 	if (result != LOOK_RUNNING && result != LOOK_PENDING)
 		capture_cancel(thread);
 	thread->unmoved_looks = result == LOOK_UNMOVED ? thread->unmoved_looks + 1 : 0;
@@ -323,7 +431,7 @@ enum look capture_look(struct capture_thread *thread, struct glance *glance)
 
 void capture_forget(struct capture_thread *thread)
 {
-	thread->resting = thread->disturbed = false;
+	thread->resting = thread->queued = thread->disturbed = false;
 	thread->preempted_ns = 0;
 }
 
@@ -331,4 +439,5 @@ void capture_program_changed(struct capture_thread *thread)
 {
 	thread_remove_tripwire(thread);
 	preempted_close(thread);
+	thread->address = (struct task_address){ 0 };
 }

@@ -1,1 +1,13 @@
-sources += files('calls.c', 'capture.c', 'look.c', 'perf_copy.c', 'preempted.c', 'request.c', 'stack_copy.c', 'stopper.c', 'tripwire.c')
+sources += files(
+  'calls.c',
+  'capture.c',
+  'kernel_types.c',
+  'look.c',
+  'peek.c',
+  'perf_copy.c',
+  'preempted.c',
+  'request.c',
+  'stack_copy.c',
+  'stopper.c',
+  'tripwire.c',
+)

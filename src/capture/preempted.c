@@ -14,6 +14,9 @@
 /* A copy costs the thread a few microseconds, which is lost in a wait of this length. */
 #define LONG_WAIT_NS (400 * NS_PER_US)
 
+/* A sleeper that has no stack without the copies may pay for one this often. */
+#define LINK_CYCLE_NS (200 * NS_PER_US)
+
 /* How long a thread that switched too often is spared them. */
 #define COOLING_OFF_NS NS_PER_S
 
@@ -29,8 +32,7 @@ void preempted_close(struct capture_thread *thread)
 
 void preempted_observe(struct capture_thread *thread, uint64_t slices, uint64_t waited_ns)
 {
-	/* A sleeper that has no stack without the copies may pay more for them. */
-	uint64_t cycle_ns = thread->lacked_link ? TRIPWIRE_CYCLE_NS : COPY_CYCLE_NS;
+	uint64_t cycle_ns = thread->lacked_link ? LINK_CYCLE_NS : COPY_CYCLE_NS;
 	uint64_t now_ns = monotonic_ns();
 
 	thread->waits_long |= waited_ns > slices * LONG_WAIT_NS;
@@ -106,6 +108,6 @@ bool preempted_read(struct capture_thread *thread, struct glance *glance)
 	thread->preempted_ns = sample.time_ns;
 	snapshot->syscall = (struct syscall){ .number = -1 };
 	thread_begin_snapshot(thread, SNAPSHOT_HELD, sample.stack, sample.stack_size, snapshot);
-	thread->capture->is_preempted = true;
+	thread->capture->hold = HELD_AS_SWITCHED;
 	return true;
 }

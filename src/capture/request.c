@@ -88,6 +88,23 @@ static void refresh_before(struct capture_thread *thread)
 	arrfree(wanted);
 }
 
+static enum capture_outcome copy_on_cpu(struct capture_thread *thread, struct snapshot *snapshot)
+{
+	struct capture *capture = thread->capture;
+	size_t size;
+
+	refresh_before(thread);
+
+	const uint8_t *stack = peek_on_cpu(capture->peeker, &thread->address,
+					   thread->process->target.arch, &capture->peek, &size);
+	if (!stack)
+		return CAPTURE_MISSED;
+	snapshot->registers = capture->peek.registers;
+	snapshot->syscall = (struct syscall){ .number = -1 };
+	thread_begin_snapshot(thread, SNAPSHOT_COPIED, stack, size, snapshot);
+	return CAPTURE_READY;
+}
+
 static enum capture_outcome request_copy(struct capture_thread *thread)
 {
 	if (!open_event(thread))
@@ -170,10 +187,14 @@ static enum capture_outcome request_stop(struct capture_thread *thread, bool hol
 	return await_stop(thread);
 }
 
-enum capture_outcome capture_request(struct capture_thread *thread, enum request_kind kind)
+enum capture_outcome capture_request(struct capture_thread *thread, enum request_kind kind,
+				     struct snapshot *snapshot)
 {
 	if (thread->copying || thread->stop_awaited)
 		return CAPTURE_PENDING;
+	/* A stop would give no register that the peek has not. */
+	if (kind == REQUEST_REGISTERS && thread->capture->look_peeked)
+		return CAPTURE_UNSAFE;
 	if (kind == REQUEST_REGISTERS) {
 		bool may_stop = may_stop_sleeper(thread);
 
@@ -182,6 +203,8 @@ enum capture_outcome capture_request(struct capture_thread *thread, enum request
 	}
 	if (kind == REQUEST_HELD && !thread->stop_refused && may_stop_running(thread))
 		return request_stop(thread, true);
+	if (thread->capture->look_peeked)
+		return copy_on_cpu(thread, snapshot);
 
 	enum capture_outcome outcome = request_copy(thread);
 	if (outcome != CAPTURE_REFUSED)

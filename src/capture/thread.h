@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/capture.h"
+#include "peek.h"
 #include "perf_copy.h"
 #include "stack_copy.h"
 #include "stopper.h"
@@ -19,6 +20,12 @@ struct capture {
 	bool has_schedstat;
 	bool perf_refused, ever_copied, ever_held;
 
+	struct peeker *peeker; /* Tried once some thread switches too often for perf events. */
+	bool tried_peeker;
+	struct peek peek;   /* Of the thread that is being looked at. */
+	bool peek_is_fresh; /* It was taken in this look, and has yet to be used. */
+	bool look_peeked;   /* The look's answer came from it. */
+
 	struct capture_thread **copying; /* Those whose perf event is awaited. */
 	struct stopper *stopper;	 /* Started on first need. */
 	struct stop **queued;		 /* Until it has room for them. */
@@ -28,7 +35,7 @@ struct capture {
 	/* The one snapshot that is being walked. */
 	struct stack_copy copy;
 	enum snapshot_source source;
-	bool is_preempted; /* It stands still for want of a CPU, not because we hold it. */
+	enum { HELD_BY_US, HELD_AS_SWITCHED, HELD_AS_PEEKED } hold; /* Why it stands still. */
 	uint64_t reads_at_copy;
 	uint8_t top[PERF_STACK_SIZE];
 	size_t last_stack_size; /* A guess for a thread that has no history. */
@@ -50,6 +57,7 @@ struct capture_thread {
 	uint32_t unmoved_looks, moved_looks; /* In a row. */
 	uint32_t calm_looks; /* Since it was last found to switch too often for a tripwire. */
 	bool resting;	     /* The last look found it blocked. */
+	bool queued;	     /* Its peek found it waiting for a CPU. */
 	bool state_assumed;
 	bool disturbed; /* We woke it, by a stop, and it should be back at `place` by now. */
 	bool copying;	/* Its timer's copy is awaited. */
@@ -70,6 +78,7 @@ struct capture_thread {
 	unsigned far_walks;	/* How many walks the witness has seen, up to a few. */
 	uint64_t preempted_ns;	/* When it lost its CPU, if the last look found it without one. */
 	bool hung_up, waits_long;
+	struct task_address address;
 	bool lacked_link; /* A walk of it, asleep, has needed more registers than /proc gives. */
 
 	/* Rung 4. */
@@ -96,7 +105,7 @@ void thread_begin_snapshot(struct capture_thread *thread, enum snapshot_source s
 			   const uint8_t *top, size_t size, struct snapshot *snapshot);
 
 /* A perf event's work at each switch is a trifle only if switches are this far apart. */
-enum { TRIPWIRE_CYCLE_NS = 200 * 1000, COPY_CYCLE_NS = 4000 * 1000 };
+enum { TRIPWIRE_CYCLE_NS = 2000 * 1000, COPY_CYCLE_NS = 4000 * 1000 };
 
 static inline bool switches_too_often(uint64_t slices, uint64_t elapsed_ns, uint64_t cycle_ns)
 {

@@ -112,17 +112,18 @@ void thread_retire(struct sampled_thread *thread, const char *reason)
 static void request_running(struct sampled_thread *thread)
 {
 	bool held = runtimes_need_stop(thread->subject->locator.runtimes, thread->tid);
+	struct snapshot snapshot;
+	enum capture_outcome outcome =
+		capture_request(thread->capture, held ? REQUEST_HELD : REQUEST_RUNNING, &snapshot);
 
-	thread_answer(thread,
-		      capture_request(thread->capture, held ? REQUEST_HELD : REQUEST_RUNNING),
-		      NULL);
+	thread_answer(thread, outcome, outcome == CAPTURE_READY ? &snapshot : NULL);
 }
 
 static void request_registers(struct sampled_thread *thread, struct place partial)
 {
 	thread->partial = partial;
 	thread->wants_registers = true;
-	if (capture_request(thread->capture, REQUEST_REGISTERS) != CAPTURE_PENDING)
+	if (capture_request(thread->capture, REQUEST_REGISTERS, NULL) != CAPTURE_PENDING)
 		subject_claim(thread->subject, thread, partial);
 }
 

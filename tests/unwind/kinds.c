@@ -185,6 +185,19 @@ static void is_unwound(void **state)
 	child_kill(&target);
 }
 
+/* Enough samples to land on every instruction, and to ask for a copy just as the last one ends. */
+TEST(sampling_flat_out_truncates_nothing)
+{
+	const struct kind kind = { .build = "gcc -O0 $from/busy.c", .is_busy = true };
+	struct child target = start(&kind);
+
+	assert_lacks(run_ok("for backend in libdw libunwind; do "
+			    "$WALLPROF -b $backend -f folded -s 0 -d 1 %d; done",
+			    target.pid),
+		     "[truncated");
+	child_kill(&target);
+}
+
 /* The goroutine's stack changes as it runs, so only a stopped process shows all of these. */
 TEST(go_switches_lead_back_to_the_goroutine)
 {
@@ -213,6 +226,7 @@ int main(int argc, char **argv)
 {
 	struct CMUnitTest tests[] = {
 		[ARRAY_SIZE(kinds)] = cmocka_unit_test(go_switches_lead_back_to_the_goroutine),
+		cmocka_unit_test(sampling_flat_out_truncates_nothing),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)

@@ -1,5 +1,5 @@
 /*
- * sandbox NAME,... COMMAND...: runs COMMAND as an older kernel or a container would. A NAME is
+ * sandbox NAME,... COMMAND...: runs COMMAND as an older kernel or a container would. A NAME is bpf,
  * perf_event_open, process_vm_readv, pidfd_open or ptrace, which then fail, or a file of /proc,
  * which is then missing.
  */
@@ -22,6 +22,7 @@ static const struct {
 	const char *name;
 	unsigned number;
 } calls[] = {
+	{ "bpf", SYS_bpf },
 	{ "perf_event_open", SYS_perf_event_open },
 	{ "process_vm_readv", SYS_process_vm_readv },
 	{ "pidfd_open", SYS_pidfd_open },
