@@ -139,13 +139,3 @@ char *process_read_title(const struct process *process)
 	}
 	return xstrndup(title, length);
 }
-
-pid_t target_inner_tid(const struct target *target, pid_t tid)
-{
-	/* A core file holds the inner ids already. */
-	if (target->proc_fd < 0 || target->inner_pid == target->pid)
-		return tid;
-
-	AUTO_FREE char *status = proc_read(target->proc_fd, "task/%d/status", tid);
-	return status ? proc_innermost_id(status, "NSpid", tid) : 0;
-}

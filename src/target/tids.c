@@ -34,6 +34,17 @@ void tids_destroy(struct tids *tids)
 	free(tids);
 }
 
+pid_t target_inner_tid(const struct target *target, pid_t tid)
+{
+	if (target->inner_pid == target->pid)
+		return tid;
+	if (target->proc_fd < 0)
+		return core_inner_tid(core_of(target), tid);
+
+	AUTO_FREE char *status = proc_read(target->proc_fd, "task/%d/status", tid);
+	return status ? proc_innermost_id(status, "NSpid", tid) : 0;
+}
+
 static bool has_thread(const struct target *target, pid_t tid)
 {
 	char path[32];

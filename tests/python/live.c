@@ -193,14 +193,28 @@ static void reads_inside_a_container(void **version)
 	child_kill(&target);
 }
 
+static void check_core(struct child *target, pid_t pid)
+{
+	await_blocked(pid);
+	run_ok("%s -batch -readnever -p %d -ex 'gcore core'", find_program("gdb", "--version"),
+	       pid);
+	child_kill(target);
+	assert_service_stacks(bare_stacks("dump --core core"));
+}
+
 TEST(reads_a_core)
 {
-	const char *gdb = find_program("gdb", "--version");
 	struct child target = start_blocked(DEBIAN, "service.py");
 
-	run_ok("%s -batch -readnever -p %d -ex 'gcore core'", gdb, target.pid);
-	child_kill(&target);
-	assert_service_stacks(bare_stacks("dump --core core"));
+	check_core(&target, target.pid);
+}
+
+/* gdb then writes our ids, while the interpreter holds the container's. */
+TEST(reads_a_containers_core_from_outside)
+{
+	struct child target = start_blocked(text("%s " DEBIAN, unshared("--pid")), "service.py");
+
+	check_core(&target, atoi(run_ok("cat /proc/%d/task/*/children", target.pid)));
 }
 
 static void check_host(const char *libraries)
@@ -265,6 +279,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(follows_a_command_from_its_start),
 		cmocka_unit_test(follows_a_forked_child),
 		cmocka_unit_test(reads_a_core),
+		cmocka_unit_test(reads_a_containers_core_from_outside),
 		cmocka_unit_test(reads_a_shared_libpython),
 		cmocka_unit_test(reads_a_static_libpython),
 		cmocka_unit_test(notes_an_unknown_version),

@@ -13,12 +13,17 @@
 /* The file is read, not mapped: it may be huge, and may shrink. A walk stays on few pages. */
 enum { PAGE = 4096, CACHED_PAGES = 64 };
 
+struct inner_tid {
+	pid_t key, value;
+};
+
 struct core_file {
 	struct core core;
 	int fd;
 	Elf *elf;
 	struct core_contents contents;
-	bool locating; /* The address space reads memory too. */
+	struct inner_tid *inner_tids; /* An stb_ds map. */
+	bool locating;		      /* The address space reads memory too. */
 	struct page {
 		uint64_t offset;
 		size_t size;
@@ -191,6 +196,7 @@ static void add_thread(struct core_file *file, const struct thread_status *statu
 	thread.inner_tid = thread.inner_tid ?: thread.tid;
 	if (thread.tid == target->pid)
 		target->inner_pid = thread.inner_tid;
+	hmput(file->inner_tids, thread.tid, thread.inner_tid);
 	arrput(file->core.threads, thread);
 }
 
@@ -231,10 +237,16 @@ void core_close(struct core *core)
 	struct core_file *file = (struct core_file *)core;
 
 	address_space_destroy(core->target.space);
+	hmfree(file->inner_tids);
 	arrfree(core->threads);
 	free(core->name);
 	core_contents_deinit(&file->contents);
 	elf_end(file->elf);
 	close_pointee(&file->fd);
 	free(file);
+}
+
+pid_t core_inner_tid(const struct core *core, pid_t tid)
+{
+	return hmget(((struct core_file *)core)->inner_tids, tid);
 }
