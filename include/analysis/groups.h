@@ -13,6 +13,11 @@ struct thread_group {
 	uint64_t moves;
 };
 
+static inline bool thread_group_never_moved(const struct thread_group *group)
+{
+	return !group->moves && !group->states[STATE_RUNNING] && !group->states[STATE_RUNNABLE];
+}
+
 /*
  * A new stb_ds vector of groups, which hold every thread that has samples. Those that never moved
  * come last, the largest at the end; otherwise they go by their first threads.

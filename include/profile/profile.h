@@ -286,6 +286,13 @@ static inline const struct wait *profile_wait(const struct profile *profile, wai
 	return &profile->waits[id].key;
 }
 
+/* Whether it says who holds the lock, or who did before it exited. */
+static inline bool wait_has_holder(const struct wait *wait)
+{
+	return wait->owner == OWNER_THREAD || wait->owner == OWNER_PROCESS ||
+	       wait->owner == OWNER_EXITED;
+}
+
 /* The mean time between the rounds that were taken; 0 if there were none. */
 static inline uint64_t mean_round_ns(const struct profile_header *header)
 {

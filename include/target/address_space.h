@@ -15,6 +15,11 @@ struct mapping {
 	bool inaccessible; /* Only reserved: it can be neither read, written nor run. */
 };
 
+static inline bool mapping_has_file(const struct mapping *mapping)
+{
+	return mapping->path[0] == '/';
+}
+
 /* An address, resolved. `binary` is NULL where no ELF image is mapped, as in JIT code. */
 struct location {
 	const struct mapping *mapping; /* Lasts until the next `address_space_confirm`. */

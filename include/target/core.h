@@ -29,7 +29,7 @@ void core_close(struct core *core);
 /* The `inner_tid` of one of its threads; 0 if it has no such thread. */
 pid_t core_inner_tid(const struct core *core, pid_t tid);
 
-/* The core that a target with no `proc_fd` is part of. */
+/* The core that a target that is not live is part of. */
 static inline const struct core *core_of(const struct target *target)
 {
 	return (const struct core *)target;

@@ -19,5 +19,11 @@ struct target {
 	uint64_t entry; /* AT_ENTRY: an address in the main executable. */
 };
 
+/* Of a target that has an image. False for a core file. */
+static inline bool target_is_live(const struct target *target)
+{
+	return target->proc_fd >= 0;
+}
+
 /* The id by which a thread is known inside its own PID namespace; 0 if it is gone. */
 pid_t target_inner_tid(const struct target *target, pid_t tid);

@@ -101,19 +101,14 @@ static void group_add(struct thread_group *group, const struct profile *profile,
 	}
 }
 
-static bool never_moved(const struct thread_group *group)
-{
-	return !group->moves && !group->states[STATE_RUNNING] && !group->states[STATE_RUNNABLE];
-}
-
 static int by_group(const void *a, const void *b, void *profile)
 {
 	const struct thread_group *x = a, *y = b;
 
-	int order = COMPARE(never_moved(x), never_moved(y));
+	int order = COMPARE(thread_group_never_moved(x), thread_group_never_moved(y));
 
 	/* Among threads that stand still, the few are of more interest than the many. */
-	if (!order && never_moved(x))
+	if (!order && thread_group_never_moved(x))
 		order = COMPARE(arrlen(x->threads), arrlen(y->threads));
 	return order ?: by_thread(x->threads, y->threads, profile);
 }

@@ -62,7 +62,7 @@ static struct waiter last_wait(struct inquiry *inquiry, thread_id thread)
 	if (end > 1 && state_is_busy(spans[end - 1].place.state) && spans[end - 1].samples == 1 &&
 	    retries_forever(profile_wait(profile, spans[end - 2].place.wait)))
 		end--;
-	if (!end || profile_wait(profile, spans[end - 1].place.wait)->owner < OWNER_THREAD)
+	if (!end || !wait_has_holder(profile_wait(profile, spans[end - 1].place.wait)))
 		return waiter;
 
 	waiter.place = spans[end - 1].place;
@@ -192,8 +192,8 @@ static void add_cycle(struct graph *graph, thread_id member, const bool *can_run
 		}
 	}
 
-	struct finding finding = { FINDING_DEADLOCK, .start_ns = first_ns,
-				   .length_ns = length_ns, .ongoing = true };
+	struct finding finding = { FINDING_DEADLOCK, .start_ns = first_ns, .length_ns = length_ns,
+				   .ongoing = true };
 	member = cycle[0];
 	do {
 		account_for(graph, &finding, member);

@@ -278,7 +278,7 @@ static void count_waits(const struct profile *profile, struct row *row)
 						(uint32_t)wait->owner_pid } };
 
 		hmputs(objects, object);
-		if (wait->owner >= OWNER_THREAD)
+		if (wait_has_holder(wait))
 			hmputs(holders, holder);
 	}
 	row->place.objects = (uint32_t)hmlen(objects);

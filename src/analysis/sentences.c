@@ -216,7 +216,7 @@ char *ranked_place_sentence(const struct profile *profile, const struct ranked_p
 	AUTO_FREE char *text = place_text(profile, place->place);
 	/* After a holder's name, "others" would read as other holders. */
 	const struct wait *wait = profile_wait(profile, place->place.wait);
-	const char *noun = wait->owner >= OWNER_THREAD && wait->kind != WAIT_JOIN ? " lock" : "";
+	const char *noun = wait_has_holder(wait) && wait->kind != WAIT_JOIN ? " lock" : "";
 	AUTO_FREE char *more =
 		place->objects > 1   ? xasprintf(" (or %u other%s%s)", place->objects - 1, noun,
 						 plural(place->objects - 1, "s"))

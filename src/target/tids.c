@@ -21,7 +21,7 @@ struct tids *tids_create(const struct target *target)
 	struct tids *tids = XCNEW(struct tids);
 
 	tids->target = target;
-	if (target->proc_fd < 0)
+	if (!target_is_live(target))
 		array_for_each(thread, core_of(target)->threads)
 			hmput(tids->outer_by_inner, thread->inner_tid, thread->tid);
 	return tids;
@@ -38,7 +38,7 @@ pid_t target_inner_tid(const struct target *target, pid_t tid)
 {
 	if (target->inner_pid == target->pid)
 		return tid;
-	if (target->proc_fd < 0)
+	if (!target_is_live(target))
 		return core_inner_tid(core_of(target), tid);
 
 	AUTO_FREE char *status = proc_read(target->proc_fd, "task/%d/status", tid);
@@ -74,7 +74,7 @@ pid_t tids_outer(struct tids *tids, pid_t inner)
 {
 	const struct target *target = tids->target;
 
-	if (target->proc_fd < 0)
+	if (!target_is_live(target))
 		return hmget(tids->outer_by_inner, inner);
 	if (target->inner_pid == target->pid)
 		return has_thread(target, inner) ? inner : 0;

@@ -96,7 +96,7 @@ void child_label(struct wait_probe *probe, pid_t tid, const struct call *call, s
 	if (call->shape == CALL_VFORK && !waits_for_exec(probe, call))
 		return;
 	label->kind = WAIT_CHILD;
-	if (target->proc_fd < 0)
+	if (!target_is_live(target))
 		return;
 	if (call->shape == CALL_VFORK) {
 		AUTO_ARRAY pid_t *children = children_of(target, tid);

@@ -12,7 +12,7 @@ stack_id wait_probe_kernel_stack(struct wait_probe *probe, pid_t tid, stack_id s
 	struct profile *profile = probe->profile;
 	int proc_fd = probe->target->proc_fd;
 
-	if (proc_fd < 0 || probe->kernel_refused)
+	if (!target_is_live(probe->target) || probe->kernel_refused)
 		return stack;
 
 	AUTO_FREE char *text = proc_read(proc_fd, "task/%d/stack", tid);

@@ -52,7 +52,7 @@ static bool sleeps_on_own_lock(struct wait_probe *probe, pid_t tid, const struct
 {
 	int proc_fd = probe->target->proc_fd;
 
-	if (proc_fd < 0)
+	if (!target_is_live(probe->target))
 		return true;
 
 	AUTO_FREE char *before = proc_read(proc_fd, "task/%d/schedstat", tid);
@@ -112,7 +112,7 @@ void lock_label(const struct lock *lock, const struct location *location, struct
 		label_add(label, lock->description ? ", " : "");
 		label_add(label, name);
 		offset = location->file_vaddr - symbol.file_vaddr;
-	} else if (mapping && mapping->shared && *mapping->path == '/' &&
+	} else if (mapping && mapping->shared && mapping_has_file(mapping) &&
 		   !strstr(mapping->path, " (deleted)")) {
 		/* Each process has it at another address. */
 		label_add(label, "in ");

@@ -53,7 +53,7 @@ static void note_if_lost_in_fork(struct wait_probe *probe, pid_t tid)
 	const struct target *target = probe->target;
 	struct task_stat own, holder;
 
-	if (target->proc_fd >= 0 && target->inner_pid == target->pid &&
+	if (target_is_live(target) && target->inner_pid == target->pid &&
 	    proc_living_task(target->pid, target->reader_tid, &own) &&
 	    proc_living_task(own.parent_pid, tid, &holder))
 		profile_note(probe->profile,
@@ -70,7 +70,7 @@ static struct holder own_thread(struct wait_probe *probe, pid_t inner_tid)
 		note_if_lost_in_fork(probe, inner_tid);
 		return (struct holder){ .owner = OWNER_EXITED, .tid = inner_tid };
 	}
-	if (target->proc_fd < 0)
+	if (!target_is_live(target))
 		return (struct holder){ OWNER_THREAD, target->pid, tid, "" };
 	return holder_of_task(OWNER_THREAD, target->pid, tid);
 }
@@ -193,7 +193,7 @@ struct holder owner_find(struct wait_probe *probe, const struct lock *lock)
 {
 	struct wait_host *host = probe->host;
 	struct owner_key key = { 0, (uint64_t)lock->inner_tid };
-	bool is_live = probe->target->proc_fd >= 0;
+	bool is_live = target_is_live(probe->target);
 	struct location location;
 
 	if (lock->shared && is_live) {

@@ -222,7 +222,7 @@ void poll_set_label(struct wait_probe *probe, const struct call *call, struct la
 
 	label->kind = WAIT_POLL;
 	if (call->shape == CALL_EPOLL) {
-		if (probe->target->proc_fd >= 0)
+		if (target_is_live(probe->target))
 			epoll_label(probe, call_int(call, 0), label);
 		return;
 	}

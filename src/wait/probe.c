@@ -159,9 +159,9 @@ static bool may_have_symbol(const struct address_space *space, uint64_t address)
 {
 	const struct mapping *mapping = address_space_mapping_at(space, address);
 
-	if (mapping && *mapping->path != '/')
+	if (mapping && !mapping_has_file(mapping))
 		mapping = address_space_mapping_at(space, mapping->start - 1);
-	return mapping && *mapping->path == '/';
+	return mapping && mapping_has_file(mapping);
 }
 
 static void set_lock(struct wait_probe *probe, struct watch_entry *watch, const struct lock *lock,

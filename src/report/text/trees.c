@@ -120,8 +120,7 @@ static void write_states(const struct page *page, const struct thread_group *gro
 {
 	double percent = 100 / (double)MAX(group->samples, 1);
 	uint64_t running = group->states[STATE_RUNNING], runnable = group->states[STATE_RUNNABLE];
-	bool still =
-		!group->moves && !running && !runnable && group->samples > arrlenu(group->threads);
+	bool still = thread_group_never_moved(group) && group->samples > arrlenu(group->threads);
 
 	page_remark(page, "running %.1f%%, waiting for a CPU %.1f%%, blocked %.1f%%%s",
 		    percent * (double)running, percent * (double)runnable,
@@ -200,7 +199,7 @@ static struct doing *doings_of(const struct profile *profile, const thread_id *m
 		array_for_each(thread, members) {
 			struct place place = profile->threads[*thread].spans[0].place;
 
-			if ((profile_wait(profile, place.wait)->owner >= OWNER_THREAD) != held)
+			if (wait_has_holder(profile_wait(profile, place.wait)) != held)
 				continue;
 
 			AUTO_FREE char *text = place_text(profile, place);

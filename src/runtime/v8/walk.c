@@ -133,7 +133,7 @@ static bool is_generated(const struct v8 *v8, uint64_t address)
 {
 	const struct mapping *mapping = address_space_mapping_at(v8->host->target->space, address);
 
-	return mapping && mapping->executable && mapping->path[0] != '/';
+	return mapping && mapping->executable && !mapping_has_file(mapping);
 }
 
 /* Small builtins make no frame, and then the top of the stack says where the frame's code is. */

@@ -173,7 +173,7 @@ static struct address_space *create_space(struct core_file *file, struct binary_
 	AUTO_ARRAY struct mapping *mappings = core_contents_mappings(&file->contents);
 
 	for (size_t i = 0; file->contents.by_debugger && i < arrlenu(mappings); i++)
-		if (*mappings[i].path == '/' && !mappings[i].file_offset)
+		if (mapping_has_file(&mappings[i]) && !mappings[i].file_offset)
 			mark_code(file, mappings, i);
 	return address_space_create_fixed(&file->core.target, binaries, mappings,
 					  arrlenu(mappings));

@@ -41,11 +41,6 @@ struct address_space {
 	bool is_fresh; /* Locating has read the mappings since the last confirmation. */
 };
 
-static bool is_live(const struct address_space *space)
-{
-	return space->target->proc_fd >= 0;
-}
-
 static void view_deinit(struct view *view)
 {
 	array_for_each(module, view->modules)
@@ -212,7 +207,7 @@ static bool resolve(struct address_space *space, uint64_t address, struct locati
 		return true;
 	if (!module->is_open)
 		module_open(module, space->target, space->binaries,
-			    space->is_fresh || !is_live(space));
+			    space->is_fresh || !target_is_live(space->target));
 	if (!module->binary)
 		return module->is_open;
 
@@ -243,7 +238,8 @@ static bool doubts(struct address_space *space, uint64_t address, const struct m
 bool address_space_locate(struct address_space *space, uint64_t address, struct location *location)
 {
 	if (!resolve(space, address, location) ||
-	    (!location->binary && is_live(space) && doubts(space, address, location->mapping))) {
+	    (!location->binary && target_is_live(space->target) &&
+	     doubts(space, address, location->mapping))) {
 		read_mappings(space, false);
 		space->is_fresh = true;
 		resolve(space, address, location);
@@ -254,7 +250,7 @@ bool address_space_locate(struct address_space *space, uint64_t address, struct 
 bool address_space_confirm(struct address_space *space)
 {
 	const struct maps *earlier = arrlen(space->retired) ? &space->retired[0].maps : NULL;
-	enum verdict verdict = is_live(space)
+	enum verdict verdict = target_is_live(space->target)
 				       ? witness_judge(&space->witness, space->target, earlier)
 				       : VERDICT_HELD;
 

@@ -187,7 +187,7 @@ static bool offer_descriptors(const struct offer *offer, int proc_fd)
 bool mapped_file_open(const struct target *target, const struct mapping *mapping,
 		      const struct root *root, bool (*use)(int fd, void *context), void *context)
 {
-	struct offer offer = { mapping, target->proc_fd < 0, use, context };
+	struct offer offer = { mapping, !target_is_live(target), use, context };
 	AUTO_FREE char *path = true_path(target, mapping);
 	int proc_fd = target->proc_fd;
 

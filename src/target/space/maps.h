@@ -25,11 +25,6 @@ bool maps_equal(const struct maps *a, const struct maps *b);
 /* Whether `newer` runs code from a file at a place where `older` does not. */
 bool maps_gained_code(const struct maps *older, const struct maps *newer);
 
-static inline bool mapping_has_file(const struct mapping *mapping)
-{
-	return mapping->path[0] == '/';
-}
-
 /* Shared ones are left out: they are how some JIT compilers see their code twice. */
 static inline bool mapping_is_file_code(const struct mapping *mapping)
 {

@@ -51,7 +51,7 @@ static bool match_segments(struct module *module, const struct target *target,
 			   const struct maps *maps, const struct mapping *first)
 {
 	/* gdb leaves the mappings that it does not dump without permissions. */
-	bool knows_permissions = target->proc_fd >= 0;
+	bool knows_permissions = target_is_live(target);
 
 	/* Then only their order tells those later segments from the first. */
 	if (!knows_permissions && first != maps->mappings && mapping_has_file(first) &&
@@ -183,7 +183,7 @@ static bool add_binary(struct module *module, struct target *target, struct bina
 		.binaries = binaries,
 		.origin = { key, path[0] ? path : "[memory]", &root, module->head,
 			    &module->layout },
-		.is_core = target->proc_fd < 0,
+		.is_core = !target_is_live(target),
 	};
 
 	if (mapping_has_file(module->file)) {
