@@ -5,6 +5,36 @@
 
 #include <sys/types.h>
 
+static inline unsigned proc_digit_value(char c)
+{
+	return c >= '0' && c <= '9' ? (unsigned)(c - '0')
+	       : c >= 'a'	    ? (unsigned)(c - 'a') + 10
+				    : UINT8_MAX;
+}
+
+/*
+ * Reads a number and moves past it. strtoull would take a fifth of a round, and half of a reading
+ * of many mappings.
+ */
+static inline bool proc_take_number(const char **text, unsigned base, uint64_t *value)
+{
+	const char *at = *text;
+	uint64_t number = 0;
+
+	while (*at == ' ' || *at == '\t')
+		at++;
+
+	bool negative = *at == '-';
+	at += negative ? 1 : at[0] == '0' && at[1] == 'x' ? 2 : 0;
+
+	const char *digits = at;
+	for (unsigned digit; (digit = proc_digit_value(*at)) < base; at++)
+		number = number * base + digit;
+	*value = negative ? -number : number;
+	*text = at;
+	return at != digits;
+}
+
 struct task_stat {
 	char name[64]; /* Unescaped. */
 	char state;    /* R, S, D, T, t, Z and so on. */

@@ -30,18 +30,23 @@ char *proc_read(int dir_fd, const char *format, ...)
 
 int *proc_list(int dir_fd, size_t limit, const char *format, ...)
 {
+	_Alignas(struct dirent64) char buffer[32768];
 	char path[PATH_SIZE];
 	int *numbers = NULL;
+	ssize_t size;
 
 	FORMAT_PATH(path, format);
-	int fd = openat(dir_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-	if (!folder)
-		return NULL;
-	for (struct dirent *entry; arrlenu(numbers) < limit && (entry = readdir(folder));)
-		if (isdigit((unsigned char)entry->d_name[0]))
-			arrput(numbers, atoi(entry->d_name));
-	closedir(folder);
+
+	AUTO_CLOSE int fd = openat(dir_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	while (arrlenu(numbers) < limit && (size = getdents64(fd, buffer, sizeof buffer)) > 0) {
+		for (ssize_t at = 0; at < size && arrlenu(numbers) < limit;) {
+			const struct dirent64 *entry = (const void *)(buffer + at);
+
+			if (isdigit((unsigned char)entry->d_name[0]))
+				arrput(numbers, atoi(entry->d_name));
+			at += entry->d_reclen;
+		}
+	}
 	return numbers;
 }
 

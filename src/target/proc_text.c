@@ -6,33 +6,6 @@
 
 enum { PF_KTHREAD = 0x200000, FIELDS_FROM_PARENT_TO_FLAGS = 5 };
 
-static unsigned digit_value(char c)
-{
-	return c >= '0' && c <= '9' ? (unsigned)(c - '0')
-	       : c >= 'a'	    ? (unsigned)(c - 'a') + 10
-				    : UINT8_MAX;
-}
-
-/* Reads a number and moves past it. With strtoull, this was a fifth of the cost of a round. */
-static inline bool take_number(const char **text, unsigned base, uint64_t *value)
-{
-	const char *at = *text;
-	uint64_t number = 0;
-
-	while (*at == ' ' || *at == '\t')
-		at++;
-
-	bool negative = *at == '-';
-	at += negative ? 1 : at[0] == '0' && at[1] == 'x' ? 2 : 0;
-
-	const char *digits = at;
-	for (unsigned digit; (digit = digit_value(*at)) < base; at++)
-		number = number * base + digit;
-	*value = negative ? -number : number;
-	*text = at;
-	return at != digits;
-}
-
 bool proc_parse_stat(const char *text, struct task_stat *stat)
 {
 	/* The name may hold anything, but no later field holds a parenthesis. */
@@ -46,10 +19,10 @@ bool proc_parse_stat(const char *text, struct task_stat *stat)
 	*(char *)mempcpy(stat->name, open + 1, length) = '\0';
 	stat->state = close[2];
 	text = close + 3;
-	if (!take_number(&text, 10, &parent))
+	if (!proc_take_number(&text, 10, &parent))
 		return false;
 	for (int i = 0; i < FIELDS_FROM_PARENT_TO_FLAGS; i++)
-		if (!take_number(&text, 10, &flags))
+		if (!proc_take_number(&text, 10, &flags))
 			return false;
 	stat->parent_pid = (pid_t)parent;
 	stat->is_kernel_thread = flags & PF_KTHREAD;
@@ -60,20 +33,20 @@ bool proc_parse_syscall(const char *text, struct syscall *syscall, uint64_t *sp,
 {
 	uint64_t number;
 
-	if (!take_number(&text, 10, &number))
+	if (!proc_take_number(&text, 10, &number))
 		return false;
 	*syscall = (struct syscall){ .number = (int64_t)number };
 	for (int i = 0; syscall->number >= 0 && i < SYSCALL_ARGUMENTS; i++)
-		if (!take_number(&text, 16, &syscall->argument[i]))
+		if (!proc_take_number(&text, 16, &syscall->argument[i]))
 			return false;
-	return take_number(&text, 16, sp) && take_number(&text, 16, pc);
+	return proc_take_number(&text, 16, sp) && proc_take_number(&text, 16, pc);
 }
 
 bool proc_parse_schedstat(const char *text, struct schedstat *schedstat)
 {
-	return take_number(&text, 10, &schedstat->cpu_ns) &&
-	       take_number(&text, 10, &schedstat->wait_ns) &&
-	       take_number(&text, 10, &schedstat->slices);
+	return proc_take_number(&text, 10, &schedstat->cpu_ns) &&
+	       proc_take_number(&text, 10, &schedstat->wait_ns) &&
+	       proc_take_number(&text, 10, &schedstat->slices);
 }
 
 const char *proc_field(const char *text, const char *key)
@@ -93,7 +66,7 @@ pid_t proc_innermost_id(const char *status, const char *key, pid_t outer)
 	const char *ids = proc_field(status, key);
 	uint64_t id = (uint64_t)outer;
 
-	for (uint64_t next; take_number(&ids, 10, &next);)
+	for (uint64_t next; proc_take_number(&ids, 10, &next);)
 		id = next;
 	return (pid_t)id;
 }

@@ -6,7 +6,6 @@
 #include "target/proc_files.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -79,20 +78,8 @@ size_t process_count_threads(const struct process *process)
 
 void process_list_threads(const struct process *process, pid_t **tids)
 {
-	_Alignas(struct dirent64) char buffer[32768];
-	AUTO_CLOSE int fd = openat(process->folder_fd, "task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	ssize_t size;
-
-	array_clear(*tids);
-	while ((size = getdents64(fd, buffer, sizeof buffer)) > 0) {
-		for (ssize_t at = 0; at < size;) {
-			const struct dirent64 *entry = (const void *)(buffer + at);
-
-			if (entry->d_name[0] != '.')
-				arrput(*tids, atoi(entry->d_name));
-			at += entry->d_reclen;
-		}
-	}
+	arrfree(*tids);
+	*tids = proc_list(process->folder_fd, SIZE_MAX, "task");
 }
 
 bool process_has_ended(const struct process *process)

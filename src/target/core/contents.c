@@ -250,21 +250,14 @@ void core_contents_deinit(struct core_contents *contents)
 	arrfree(contents->threads);
 }
 
-static int compare_address(const void *key, const void *item)
-{
-	const struct core_segment *segment = item;
-	uint64_t address = *(const uint64_t *)key;
-
-	return address < segment->start ? -1 : address >= segment->end;
-}
-
 const struct core_segment *core_contents_segment(const struct core_contents *contents,
 						 uint64_t address)
 {
-	return contents->segments
-		       ? bsearch(&address, contents->segments, arrlenu(contents->segments),
-				 sizeof *contents->segments, compare_address)
-		       : NULL;
+	const struct core_segment *segments = contents->segments;
+	size_t count = arrlenu(segments);
+	size_t index = FIRST_INDEX(i, count, segments[i].end > address);
+
+	return index < count && segments[index].start <= address ? &segments[index] : NULL;
 }
 
 struct mapping *core_contents_mappings(const struct core_contents *contents)

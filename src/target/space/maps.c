@@ -3,41 +3,37 @@
 #include "base/containers.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "target/proc_text.h"
 
 #include <string.h>
 #include <sys/sysmacros.h>
 
-/* Takes a number and the character after it. strtoull would double the cost of a long list. */
-static uint64_t take_number(char **text, unsigned base)
+/* Takes a number and the separator after it. */
+static bool take_field(const char **line, unsigned base, uint64_t *value)
 {
-	uint64_t value = 0;
-
-	for (char c; (c = **text);
-	     value = value * base + (unsigned)(c - (c >= 'a' ? 'a' - 10 : '0'))) {
-		++*text;
-		if ((c < '0' || c > '9') && (c < 'a' || c > 'f'))
-			break;
-	}
-	return value;
+	if (!proc_take_number(line, base, value))
+		return false;
+	*line += **line != '\0';
+	return true;
 }
 
 /* "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH" */
-static bool parse_line(char *line, struct mapping *mapping)
+static bool parse_line(const char *line, struct mapping *mapping)
 {
-	mapping->start = take_number(&line, 16);
-	mapping->end = take_number(&line, 16);
-	if (strnlen(line, 5) < 5)
+	uint64_t major_number, minor_number;
+
+	if (!take_field(&line, 16, &mapping->start) || !take_field(&line, 16, &mapping->end) ||
+	    strnlen(line, 5) < 5)
 		return false;
 	mapping->inaccessible = starts_with(line, "---");
 	mapping->executable = line[2] == 'x';
 	mapping->shared = line[3] == 's';
 	line += 5;
-	mapping->file_offset = take_number(&line, 16);
-
-	unsigned major_number = (unsigned)take_number(&line, 16);
-	unsigned minor_number = (unsigned)take_number(&line, 16);
-	mapping->device = makedev(major_number, minor_number);
-	mapping->inode = take_number(&line, 10);
+	if (!take_field(&line, 16, &mapping->file_offset) ||
+	    !take_field(&line, 16, &major_number) || !take_field(&line, 16, &minor_number) ||
+	    !take_field(&line, 10, &mapping->inode))
+		return false;
+	mapping->device = makedev((unsigned)major_number, (unsigned)minor_number);
 	mapping->path = line + strspn(line, " ");
 	return true;
 }
