@@ -83,6 +83,9 @@ static inline path_id paths_site_of(struct paths *paths, stack_id stack)
 	return paths->entries[path].site;
 }
 
+/* Replaces the vector `*labels` with a path's, root first. */
+void path_labels(const struct paths *paths, path_id path, label_id **labels);
+
 /* The shortest beginning of a stack whose path has `depth` functions or more. */
 stack_id paths_cut_stack(struct paths *paths, stack_id stack, uint32_t depth);
 

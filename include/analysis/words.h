@@ -21,10 +21,7 @@ char *path_text(const struct paths *paths, path_id path, size_t columns);
 /* The same, from no more than the innermost `frames` of the path's site. */
 char *path_text_within(const struct paths *paths, path_id path, uint32_t frames, size_t columns);
 
-/* What is waited for: "mutex g_cache", "fsync /srv/db/4.log". Empty for no wait. */
-char *wait_object_text(const struct profile *profile, wait_id id);
-
-/* The same with its holder: "mutex g_cache, held by pool-1 (23709)". */
+/* "fsync /srv/db/4.log", "mutex g_cache, held by pool-1 (23709)". Empty for no wait. */
 char *wait_text(const struct profile *profile, wait_id id);
 
 /* A place's wait; for want of one its state, such as "on CPU". */
@@ -61,9 +58,3 @@ static inline const char *plural(uint64_t count, const char *ending)
 
 /* Frees an stb_ds vector of strings. */
 void texts_destroy(char **texts);
-
-/* The columns that text takes, at one for each character. */
-size_t text_columns(const char *text);
-
-/* The bytes in its first `columns` columns. */
-size_t text_prefix_size(const char *text, size_t columns);

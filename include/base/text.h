@@ -1,4 +1,4 @@
-/* Text: its prefixes, UTF-8, and making untrusted bytes safe to show. */
+/* Text: its prefixes and suffixes, UTF-8, and making untrusted bytes safe to show. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,6 +9,15 @@
 static inline bool starts_with(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));
+}
+
+/* `prefixes` ends with NULL. */
+static inline bool starts_with_any(const char *text, const char *const *prefixes)
+{
+	for (; *prefixes; prefixes++)
+		if (**prefixes == *text && starts_with(text, *prefixes))
+			return true;
+	return false;
 }
 
 /* What follows `prefix` in `text`; NULL if it does not start so. */
@@ -23,6 +32,14 @@ static inline const char *without_prefix(const char *text, const char *prefix)
 	return after_prefix(text, prefix) ?: text;
 }
 
+/* The length of `text` less `suffix`, if it ends so and has more to it; else its whole length. */
+static inline size_t length_without_suffix(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), cut = strlen(suffix);
+
+	return length > cut && !strcmp(text + length - cut, suffix) ? length - cut : length;
+}
+
 /* Whether the bytes are valid UTF-8 free of control characters, line breaks and bidi controls. */
 bool text_is_safe(const char *bytes, size_t size);
 
@@ -31,6 +48,12 @@ bool text_is_safe(const char *bytes, size_t size);
  * escaping twice is harmless.
  */
 char *text_escape(const char *bytes, size_t size);
+
+/* The columns that UTF-8 takes, at one for each character. */
+size_t text_columns(const char *text);
+
+/* The bytes in its first `columns` columns. */
+size_t text_prefix_size(const char *text, size_t columns);
 
 enum { UTF8_MAX_SIZE = 4 };
 

@@ -156,3 +156,10 @@ int paths_compare_labels(const struct paths *paths, label_id a, label_id b)
 		       ?: strcmp(profile_string(profile, x.file), profile_string(profile, y.file))
 				  ?: COMPARE(x.line, y.line);
 }
+
+void path_labels(const struct paths *paths, path_id path, label_id **labels)
+{
+	arrsetlen(*labels, paths->entries[path].depth);
+	for (; path; path = path_caller(paths, path))
+		(*labels)[paths->entries[path].depth - 1] = paths->entries[path].key.label;
+}

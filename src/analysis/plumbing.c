@@ -10,14 +10,6 @@
 
 #include <string.h>
 
-static bool starts_with_any(const char *text, const char *const *prefixes)
-{
-	for (; *prefixes; prefixes++)
-		if (**prefixes == *text && starts_with(text, *prefixes))
-			return true;
-	return false;
-}
-
 static bool is_in_libc(const char *binary)
 {
 	static const char *const names[] = {

@@ -7,24 +7,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-size_t text_columns(const char *text)
-{
-	size_t columns = 0;
-
-	for (; *text; text++)
-		columns += !utf8_continues(*text);
-	return columns;
-}
-
-size_t text_prefix_size(const char *text, size_t columns)
-{
-	size_t size = 0;
-
-	while (text[size] && (utf8_continues(text[size]) || columns--))
-		size++;
-	return size;
-}
-
 void texts_destroy(char **texts)
 {
 	array_for_each(text, texts)
@@ -138,7 +120,7 @@ char *path_text(const struct paths *paths, path_id path, size_t columns)
 	return path_text_within(paths, path, UINT32_MAX, columns);
 }
 
-char *wait_object_text(const struct profile *profile, wait_id id)
+static char *wait_object_text(const struct profile *profile, wait_id id)
 {
 	static const char *const nouns[WAIT_KIND_COUNT] = {
 		[WAIT_FUTEX] = "futex",		[WAIT_CONDITION] = "condition variable",

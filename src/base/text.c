@@ -80,3 +80,21 @@ char *utf8_put(char *out, uint32_t code)
 		*out++ = (char)(0x80 | (code >> (6 * following) & 0x3f));
 	return out;
 }
+
+size_t text_columns(const char *text)
+{
+	size_t columns = 0;
+
+	for (; *text; text++)
+		columns += !utf8_continues(*text);
+	return columns;
+}
+
+size_t text_prefix_size(const char *text, size_t columns)
+{
+	size_t size = 0;
+
+	while (text[size] && (utf8_continues(text[size]) || columns--))
+		size++;
+	return size;
+}

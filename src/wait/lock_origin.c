@@ -42,13 +42,10 @@ static const struct known_function other_functions[] = {
 
 static bool is_libc(const char *path)
 {
-	static const char *const names[] = { "libc.so", "libc-2.", "libpthread", "ld-musl",
-					     "libc.musl" };
+	static const char *const names[] = { "libc.so", "libc-2.",   "libpthread",
+					     "ld-musl", "libc.musl", NULL };
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (starts_with(basename(path), names[i]))
-			return true;
-	return false;
+	return starts_with_any(basename(path), names);
 }
 
 static bool is_static(struct address_space *space)

@@ -2,6 +2,7 @@
 #include "made_up.h"
 
 #include "analysis/words.h"
+#include "base/text.h"
 
 #include <string.h>
 

@@ -4,6 +4,7 @@
 #include "../text/page.h"
 #include "analysis/words.h"
 #include "base/containers.h"
+#include "base/text.h"
 
 #include <math.h>
 #include <string.h>

@@ -51,9 +51,9 @@ static frame_id intern_frame(struct reader *reader, char *name)
 	if (frame)
 		return frame;
 
-	size_t length = strlen(name), suffix = strlen(KERNEL_SUFFIX);
-	bool in_kernel = length > suffix && !strcmp(name + length - suffix, KERNEL_SUFFIX);
-	string_id function = profile_intern_bytes(profile, name, length - (in_kernel ? suffix : 0));
+	size_t length = length_without_suffix(name, KERNEL_SUFFIX);
+	bool in_kernel = name[length];
+	string_id function = profile_intern_bytes(profile, name, length);
 
 	frame = import_frame(profile, in_kernel ? FRAME_KERNEL : FRAME_NATIVE,
 			     (struct frame_line){ .function = function });

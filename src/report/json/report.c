@@ -271,13 +271,12 @@ static struct tally *tally_spans(struct paths *paths, const struct span *spans)
 	return tallies;
 }
 
-static void write_thread(struct writer *writer, thread_id id, const struct span *spans)
+static void write_thread(struct writer *writer, const struct profile *view, thread_id id)
 {
-	const struct profile_thread *thread = &writer->profile->threads[id];
+	const struct profile_thread *thread = &view->threads[id];
 	const struct profile_process *process = &writer->profile->processes[thread->process];
-	struct tally *tallies = tally_spans(&writer->paths, spans);
+	struct tally *tallies = tally_spans(&writer->paths, thread->spans);
 	struct json *json = &writer->json;
-	uint64_t samples = 0;
 
 	json_begin_object(json, NULL);
 	write_identity(writer, id);
@@ -285,9 +284,7 @@ static void write_thread(struct writer *writer, thread_id id, const struct span 
 	write_text(writer, "process_title", process->title);
 	if (thread->folded)
 		json_count(json, "ended_threads", thread->folded);
-	array_for_each(span, spans)
-		samples += span->samples;
-	json_count(json, "samples", samples);
+	json_count(json, "samples", thread_samples(thread));
 	json_begin_array(json, "stacks");
 	for (const struct tally *tally = tallies; tally != tallies + hmlen(tallies); tally++) {
 		json_begin_object(json, NULL);
@@ -309,7 +306,7 @@ static void write_threads(struct writer *writer, const struct filter *filter)
 	json_begin_array(&writer->json, "threads");
 	for (thread_id id = 0; id < arrlenu(view.threads); id++)
 		if (arrlen(view.threads[id].spans))
-			write_thread(writer, id, view.threads[id].spans);
+			write_thread(writer, &view, id);
 	json_end_array(&writer->json);
 	filter_view_deinit(&view);
 }

@@ -105,6 +105,12 @@ void json_bool(struct json *json, const char *key, bool value)
 	yajl_gen_bool(after_key(json, key), value);
 }
 
+void json_string_if_any(struct json *json, const char *key, const char *text)
+{
+	if (*text)
+		json_string(json, key, text);
+}
+
 void json_string_take(struct json *json, const char *key, char *text)
 {
 	json_string(json, key, text);

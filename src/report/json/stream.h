@@ -30,6 +30,9 @@ void json_count(struct json *json, const char *key, uint64_t value);
 void json_real(struct json *json, const char *key, double value); /* To 6 digits. */
 void json_bool(struct json *json, const char *key, bool value);
 
+/* A string member, unless `text` is empty. */
+void json_string_if_any(struct json *json, const char *key, const char *text);
+
 /* Writes a string and frees it. */
 void json_string_take(struct json *json, const char *key, char *text);
 

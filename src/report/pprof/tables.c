@@ -61,8 +61,8 @@ void pprof_tables_deinit(struct pprof_tables *tables)
 	arrfree(tables->previous);
 }
 
-bool pprof_tables_string(const struct pprof_tables *tables, uint64_t index, string_id *id,
-			 struct error *error)
+static bool string_at(const struct pprof_tables *tables, uint64_t index, string_id *id,
+		      struct error *error)
 {
 	bool exists = index < arrlenu(tables->strings);
 
@@ -113,8 +113,8 @@ static bool add_mappings(struct pprof_tables *tables, struct error *error)
 		struct pprof_mapping mapping = hmgets(tables->mappings, message->id);
 		struct binary_key key;
 
-		ok = pprof_tables_string(tables, message->filename, &key.path, error) &&
-		     pprof_tables_string(tables, message->build_id, &key.build_id, error);
+		ok = string_at(tables, message->filename, &key.path, error) &&
+		     string_at(tables, message->build_id, &key.build_id, error);
 		if (ok && tables->is_recording && !mapping.record.has_no_file)
 			mapping.binary =
 				add_binary(profile, &earlier, key, mapping.record.lacks_symbols);
@@ -133,9 +133,9 @@ static bool add_function(struct pprof_tables *tables, const Pprof__Function *mes
 	struct pprof_function function = { .key = message->id };
 	string_id system_name;
 
-	if (!pprof_tables_string(tables, message->name, &function.name, error) ||
-	    !pprof_tables_string(tables, message->filename, &function.file, error) ||
-	    !pprof_tables_string(tables, message->system_name, &system_name, error))
+	if (!string_at(tables, message->name, &function.name, error) ||
+	    !string_at(tables, message->filename, &function.file, error) ||
+	    !string_at(tables, message->system_name, &system_name, error))
 		return false;
 	if (!function.name)
 		function.name = system_name;
@@ -274,8 +274,8 @@ static bool read_label(const struct pprof_tables *tables, const Pprof__Label *la
 	uint64_t value = label->number;
 	string_id key, text;
 
-	if (!pprof_tables_string(tables, label->key, &key, error) ||
-	    !pprof_tables_string(tables, label->text, &text, error))
+	if (!string_at(tables, label->key, &key, error) ||
+	    !string_at(tables, label->text, &text, error))
 		return false;
 
 	const struct field *field = tables->labels[label->key];

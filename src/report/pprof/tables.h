@@ -32,9 +32,6 @@ void pprof_tables_describe_mapping(struct pprof_tables *tables, struct mapping_r
 /* Adds the binaries and frames to the profile. */
 bool pprof_tables_add_frames(struct pprof_tables *tables, struct error *error);
 
-bool pprof_tables_string(const struct pprof_tables *tables, uint64_t index, string_id *id,
-			 struct error *error);
-
 /* Fills a zeroed record with a sample's stack, and with those of its labels that we know. */
 bool pprof_tables_sample(struct pprof_tables *tables, const Pprof__Sample *sample,
 			 struct sample_record *record, struct error *error);

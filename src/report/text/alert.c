@@ -2,6 +2,7 @@
 
 #include "analysis/words.h"
 #include "base/containers.h"
+#include "base/text.h"
 #include "page.h"
 
 enum {

@@ -2,6 +2,7 @@
 
 #include "analysis/words.h"
 #include "base/containers.h"
+#include "base/text.h"
 
 #include <stdarg.h>
 #include <string.h>

@@ -3,6 +3,7 @@
 
 #include "analysis/words.h"
 #include "base/containers.h"
+#include "base/text.h"
 
 #include <string.h>
 

@@ -4,6 +4,7 @@
 #include "analysis/heading.h"
 #include "analysis/words.h"
 #include "base/containers.h"
+#include "base/text.h"
 
 #include <string.h>
 

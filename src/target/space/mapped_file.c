@@ -1,6 +1,7 @@
 #include "mapped_file.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 #include "maps.h"
 #include "target/proc_files.h"
 #include "target/target.h"
@@ -79,11 +80,9 @@ static char *true_path(const struct target *target, const struct mapping *mappin
 
 static char *deleted_suffix(char *path)
 {
-	size_t length = strlen(path), suffix = strlen(DELETED);
+	char *suffix = path + length_without_suffix(path, DELETED);
 
-	return length > suffix && strcmp(path + length - suffix, DELETED) == 0
-		       ? path + length - suffix
-		       : NULL;
+	return *suffix ? suffix : NULL;
 }
 
 /* Looks a path up as the target would, or else as we would, without opening it. */
