@@ -14,6 +14,12 @@ enum finding_kind {
 	FINDING_STALL,	   /* A thread stayed away from its idle place for long. */
 };
 
+/* Whether the threads can never go on. */
+static inline bool finding_is_final(enum finding_kind kind)
+{
+	return kind == FINDING_DEADLOCK || kind == FINDING_ABANDONED;
+}
+
 /* A thread, and where it was. */
 struct sighting {
 	thread_id thread;

@@ -42,8 +42,7 @@ static void sample(const struct options *options, struct session *session, struc
 			session_suspend(session);
 			progress = wants_progress(options);
 		}
-		if (outputs_checkpoint_due(outputs, now_ns))
-			outputs_checkpoint(outputs, session_profile(session));
+		session_checkpoint(session, outputs);
 		if (progress && now_ns >= progress_due_ns) {
 			show_progress(options, session_header(session));
 			progress_due_ns = now_ns + PROGRESS_INTERVAL_NS;

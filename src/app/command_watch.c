@@ -120,8 +120,7 @@ static int run(const struct options *options, struct session *session, struct ou
 
 		if (now_ns >= watch.next_look_ns)
 			heard = look(&watch);
-		if (outputs_checkpoint_due(outputs, now_ns))
-			outputs_checkpoint(outputs, session_profile(session));
+		session_checkpoint(session, outputs);
 	}
 	session_finish(session);
 	heard = heard && look(&watch);

@@ -318,7 +318,9 @@ static uint64_t watch_interval_ns(uint64_t stall_ns)
 static void apply_defaults(const struct parser *parser)
 {
 	struct options *options = parser->options;
+	const char *no_colour = getenv("NO_COLOR");
 
+	options->report.colour = !no_colour || !*no_colour;
 	if (options->command == COMMAND_DUMP)
 		options->rounds = 1;
 	if (options->command == COMMAND_PROFILE && !parser->has_duration && !options->rounds &&
@@ -387,13 +389,12 @@ void options_deinit(struct options *options)
 struct report_options options_for_stream(const struct options *options, FILE *out)
 {
 	struct report_options report = options->report;
-	const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+	const char *type = getenv("TERM");
 	struct winsize size;
+	bool is_terminal = ioctl(fileno(out), TIOCGWINSZ, &size) == 0;
 
-	if (ioctl(fileno(out), TIOCGWINSZ, &size) < 0)
-		return report;
-	if (!options->width_given)
+	if (is_terminal && !options->width_given)
 		report.max_width = size.ws_col;
-	report.colour = !(no_colour && *no_colour) && terminal && strcmp(terminal, "dumb") != 0;
+	report.colour = report.colour && is_terminal && type && strcmp(type, "dumb") != 0;
 	return report;
 }

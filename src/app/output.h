@@ -18,7 +18,7 @@ bool outputs_spare_inputs(const struct outputs *outputs, const struct profile *p
 			  struct error *error);
 
 /* Whether a recording is among them and it is time to save it again. */
-bool outputs_checkpoint_due(const struct outputs *outputs, uint64_t now_ns);
+bool outputs_checkpoint_due(const struct outputs *outputs);
 
 /* Saves the recordings so far, without holding up sampling for long. */
 void outputs_checkpoint(struct outputs *outputs, const struct profile *profile);

@@ -39,6 +39,13 @@ struct profile *session_samples(struct session *session);
 /* The same, with every frame named. */
 struct profile *session_profile(struct session *session);
 
+/* Saves the recordings among the outputs, if that is due. */
+static inline void session_checkpoint(struct session *session, struct outputs *outputs)
+{
+	if (outputs_checkpoint_due(outputs))
+		outputs_checkpoint(outputs, session_profile(session));
+}
+
 /* Lets go of the targets and settles the last samples. No step may follow. */
 void session_finish(struct session *session);
 

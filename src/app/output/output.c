@@ -176,9 +176,9 @@ static bool write_output(const struct output *output, struct drawing drawing, st
 	return destination_write(&output->destination, draw, &drawing, error);
 }
 
-bool outputs_checkpoint_due(const struct outputs *outputs, uint64_t now_ns)
+bool outputs_checkpoint_due(const struct outputs *outputs)
 {
-	return now_ns >= outputs->checkpoint_ns;
+	return monotonic_ns() >= outputs->checkpoint_ns;
 }
 
 static _Noreturn void save_and_exit(struct outputs *outputs, struct profile *profile)

@@ -179,13 +179,7 @@ static bool read_input(struct top *top)
 	return true;
 }
 
-static void checkpoint(struct top *top, struct outputs *outputs)
-{
-	if (outputs_checkpoint_due(outputs, monotonic_ns()))
-		outputs_checkpoint(outputs, session_profile(top->session));
-}
-
-static void run(struct top *top, struct outputs *outputs)
+static void follow(struct top *top, struct outputs *outputs)
 {
 	/* From Ctrl-Z until `fg`. After `bg`, sampling goes on and the terminal is left alone. */
 	bool away = false;
@@ -200,7 +194,7 @@ static void run(struct top *top, struct outputs *outputs)
 			session_suspend(top->session);
 			away = true;
 		}
-		checkpoint(top, outputs);
+		session_checkpoint(top->session, outputs);
 		if (away && terminal_is_lent())
 			continue;
 		if ((away || event == SESSION_INPUT) && !read_input(top))
@@ -211,36 +205,34 @@ static void run(struct top *top, struct outputs *outputs)
 	}
 }
 
-static bool show(struct top *top, struct outputs *outputs, struct error *error)
+static int run(const struct options *options, struct session *session, struct outputs *outputs)
 {
-	if (!terminal_open(error))
-		return false;
-	take_recent(top);
-	run(top, outputs);
+	struct top top = { options, session, .screen = { options->report, .selected = NO_THREAD } };
+	struct error error;
+
+	if (!terminal_open(options->report.colour, &error)) {
+		diagnostic("%s", error.message);
+		return EXIT_NO_PROFILE;
+	}
+	take_recent(&top);
+	follow(&top, outputs);
 	terminal_close();
-	if (session_targets_ended(top->session))
+	if (session_targets_ended(session))
 		diagnostic("the target has ended");
-	session_finish(top->session);
-	recent_deinit(&top->recent);
-	free(top->screen.message);
-	return true;
+	session_finish(session);
+	recent_deinit(&top.recent);
+	free(top.screen.message);
+
+	bool ok = !options->outputs || outputs_write(outputs, session_profile(session));
+	return ok ? EXIT_SUCCESS : EXIT_NO_PROFILE;
 }
 
 int command_top(const struct options *options)
 {
-	struct top top = { options, .screen = { options->report, .selected = NO_THREAD } };
-	struct outputs *outputs = NULL;
 	struct error error;
-	bool ok = terminal_check(&error) && (outputs = outputs_open(options, &error)) &&
-		  (top.session = session_create(options, &error)) && show(&top, outputs, &error);
 
-	if (!ok)
-		diagnostic("%s", error.message);
-	else if (options->outputs)
-		ok = outputs_write(outputs, session_profile(top.session));
-	if (top.session)
-		session_destroy(top.session);
-	if (outputs)
-		outputs_close(outputs);
-	return ok ? EXIT_SUCCESS : EXIT_NO_PROFILE;
+	if (terminal_check(&error))
+		return session_run(options, run);
+	diagnostic("%s", error.message);
+	return EXIT_NO_PROFILE;
 }

@@ -75,7 +75,7 @@ static int draw_findings(struct recent *recent, struct pane pane)
 
 		const char *tag = finding_kind_name(finding->kind);
 		AUTO_FREE char *sentence = finding_sentence(&recent->window, finding);
-		enum style style = finding->kind == FINDING_DEADLOCK ? STYLE_ALARM : STYLE_WARNING;
+		enum style style = finding_is_final(finding->kind) ? STYLE_ALARM : STYLE_WARNING;
 		int column = terminal_put(row, 0, (int)strlen(tag) + 2, style, "%s", tag);
 
 		terminal_put(row++, column, COLS, STYLE_PLAIN, "%s", sentence);

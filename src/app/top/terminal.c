@@ -91,10 +91,6 @@ static bool start_curses(void)
 
 static void define_colours(void)
 {
-	const char *refusal = getenv("NO_COLOR");
-
-	if ((refusal && *refusal) || !has_colors())
-		return;
 	start_color();
 	use_default_colors();
 	for (size_t style = 0; style < ARRAY_SIZE(styles); style++)
@@ -113,7 +109,7 @@ static void refuse_flow_control(void)
 	def_prog_mode();
 }
 
-bool terminal_open(struct error *error)
+bool terminal_open(bool colour, struct error *error)
 {
 	if (!start_curses())
 		return error_set(error, "cannot drive this terminal");
@@ -125,7 +121,8 @@ bool terminal_open(struct error *error)
 	set_escdelay(ESCAPE_DELAY_MS);
 	curs_set(0);
 	refuse_flow_control();
-	define_colours();
+	if (colour && has_colors())
+		define_colours();
 	return true;
 }
 

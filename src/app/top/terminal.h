@@ -18,7 +18,7 @@ enum style {
 bool terminal_check(struct error *error);
 
 /* Takes the terminal over. It is given back however the program ends, short of SIGKILL. */
-bool terminal_open(struct error *error);
+bool terminal_open(bool colour, struct error *error);
 void terminal_close(void);
 
 /* Whether the shell has given the terminal to another job. */

@@ -39,7 +39,7 @@ size_t write_finding(const struct page *page, struct paths *paths, const struct 
 	AUTO_FREE char *head = concat(finding_kind_name(finding->kind), "  ", NULL);
 	AUTO_FREE char *sentence = finding_sentence(paths->profile, finding);
 	char **details = finding_details(paths, finding, MAX(page_prose_width(page), 3) - 2);
-	enum tone tone = finding->kind <= FINDING_ABANDONED ? TONE_ALARM : TONE_WARNING;
+	enum tone tone = finding_is_final(finding->kind) ? TONE_ALARM : TONE_WARNING;
 
 	fputc('\n', page->out);
 
