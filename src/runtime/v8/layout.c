@@ -33,8 +33,6 @@ static const struct constant {
 	REQUIRED("type_Script__", type.script),
 	REQUIRED("type_SharedFunctionInfo__", type.shared),
 	OPTIONAL("type_SharedFunctionInfoWrapper__", type.shared_wrapper),
-	REQUIRED("frametype_EntryFrame", frame_type.entry),
-	REQUIRED("frametype_ConstructEntryFrame", frame_type.construct_entry),
 	OPTIONAL("frametype_IrregexpFrame", frame_type.regexp),
 	OPTIONAL("frametype_WasmFrame", frame_type.wasm),
 	REQUIRED("class_JSFunction__shared__", function_shared),

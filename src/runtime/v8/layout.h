@@ -23,7 +23,7 @@ struct v8_layout {
 		int32_t shared, shared_wrapper, debug_info, oddball;
 	} type;
 	struct {
-		int32_t entry, construct_entry, regexp, wasm;
+		int32_t regexp, wasm;
 	} frame_type;
 
 	int32_t function_shared;

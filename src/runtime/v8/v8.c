@@ -21,7 +21,7 @@ static struct runtime *attach(const struct runtime_host *host, const struct runt
 
 	if (!runtime_export(image, "v8dbg_SmiTag"))
 		return NULL;
-	if (host->target->arch->elf_machine == EM_AARCH64) {
+	if (host->target->arch->elf_machine != EM_X86_64) {
 		profile_note(host->profile,
 			     "V8 is known only on x86-64: only native frames are shown.");
 		return NULL;

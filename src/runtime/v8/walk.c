@@ -20,11 +20,8 @@ enum {
 	FP_MARKER = -8,
 	FP_FUNCTION = -16,
 	FP_BYTECODE = -32,
-	/* On aarch64, the way in from C++ saves 18 registers above its frame record. */
-	ARM_ENTRY_SAVED_BYTES = 144,
 	MAX_FRAME_TYPE = 63,
-	/* A function's data is its bytecode, or baseline code and interpreter data on the way
-	   there. */
+	/* Baseline code and interpreter data may lie between a function and its bytecode. */
 	MAX_DATA_HOPS = 3,
 	INTERPRETER_DATA_BYTECODE = 8,
 };
@@ -141,8 +138,7 @@ static bool find_code_of_caller(const struct v8_frame *frame, struct v8_code *co
 {
 	uint64_t pc;
 
-	return !frame->snapshot->arch->has_link_register &&
-	       memory_read_uint(frame->snapshot->memory, frame->sp, sizeof(pc), &pc) &&
+	return memory_read_uint(frame->snapshot->memory, frame->sp, sizeof(pc), &pc) &&
 	       is_generated(frame->v8, pc) && v8_find_code(frame->v8, pc, true, code);
 }
 
@@ -174,18 +170,18 @@ static void add_js_frame(const struct v8_frame *frame, uint64_t function)
 		add_function(frame, optimised || was_replaced(frame, shared) ? 0 : shared);
 }
 
-/* Adds what the frame runs, if anything. Returns whether C++ called it. */
-static bool add_frames(const struct v8_frame *frame)
+/* Adds what the frame runs, if anything. */
+static void add_frames(const struct v8_frame *frame)
 {
 	const struct v8_layout *layout = &frame->v8->layout;
 	uint64_t marker, function;
 
 	if (!read_slot(frame, FP_MARKER, &marker))
-		return false;
+		return;
 	if (v8_is_pointer(marker)) {
 		if (read_slot(frame, FP_FUNCTION, &function))
 			add_js_frame(frame, function);
-		return false;
+		return;
 	}
 
 	/* It is no type either in the collector's one routine in assembly, which is left out. */
@@ -194,7 +190,6 @@ static bool add_frames(const struct v8_frame *frame)
 		add_label(frame, "[regexp]");
 	else if (type == layout->frame_type.wasm)
 		add_label(frame, "[wasm]");
-	return type == layout->frame_type.entry || type == layout->frame_type.construct_entry;
 }
 
 static enum foreign_step end_walk(const struct v8_frame *frame, enum unwind_end end)
@@ -230,12 +225,11 @@ enum foreign_step v8_step(struct runtime *runtime, const struct snapshot *snapsh
 	if (!read_slot(&frame, 0, &caller_fp) || !read_slot(&frame, FP_RETURN, &return_address))
 		return end_walk(&frame, UNWIND_UNREADABLE);
 
-	bool is_entry = add_frames(&frame);
-	uint64_t saved = is_entry && arch->has_link_register ? ARM_ENTRY_SAVED_BYTES : 0;
+	add_frames(&frame);
 
-	*cursor = (struct unwind_cursor){ .registers.pc = return_address & arch->code_mask,
-					  .is_return_address = true };
-	registers_set(registers, arch->sp_register, frame.fp + FP_CALLER_SP + saved);
+	*cursor =
+		(struct unwind_cursor){ .registers.pc = return_address, .is_return_address = true };
+	registers_set(registers, arch->sp_register, frame.fp + FP_CALLER_SP);
 	registers_set(registers, arch->fp_register, caller_fp);
 	return FOREIGN_STEPPED;
 }
