@@ -53,11 +53,11 @@ struct finding {
 
 /* Samples of any threads in the same code, waiting in the same way. */
 struct ranked_place {
-	struct place place;	/* The commonest among them. */
-	double average_threads; /* Samples for each round. */
-	double running_threads,
-		runnable_threads; /* The parts of that on a CPU, and waiting for one. */
-	uint32_t shared_frames;	  /* How many of its innermost frames they share. */
+	struct place place;	 /* The commonest among them. */
+	double average_threads;	 /* Samples for each round. */
+	double running_threads;	 /* The part of that on a CPU, */
+	double runnable_threads; /* and waiting for one. */
+	uint32_t shared_frames;	 /* How many of its innermost frames they share. */
 	thread_id *threads;
 	uint32_t objects;	/* How many different things were waited for. */
 	uint32_t holders;	/* How many different holders they had. */

@@ -34,8 +34,7 @@ struct path {
 	uint32_t depth;
 	path_id own;	     /* This path, cut after its innermost function that is not plumbing. */
 	path_id site;	     /* This path, cut after the call that leaves the program's own code. */
-	bool is_managed;     /* It has a Java, Python or JavaScript frame, so native code below is
-				plumbing. */
+	bool is_managed;     /* It has a frame of a runtime, so native code below is plumbing. */
 	uint32_t since_lock; /* The program's frames since one that takes a lock; or UINT32_MAX. */
 };
 

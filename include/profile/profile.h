@@ -189,9 +189,8 @@ struct profile_upkeep {
 
 struct profile {
 	struct profile_header header;
-	struct profile_header
-		*recordings; /* Of each, if `header` sums up several that were merged. */
-	string_id *notes;    /* Lines for the reader, such as "unknown Python version". */
+	struct profile_header *recordings; /* Of each, if `header` sums up several. */
+	string_id *notes;		   /* Lines for the reader: "unknown Python version". */
 	struct string_entry *strings;
 	struct profile_binary *binaries;
 	struct frame *frames;

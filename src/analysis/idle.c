@@ -123,8 +123,10 @@ static bool is_likelier_home(const struct home *a, const struct home *b)
 	int departures = COMPARE(a->departures, b->departures);
 	int kind = COMPARE(MAX(a->rest, REST_TIMER), MAX(b->rest, REST_TIMER));
 	int depth = COMPARE(b->depth, a->depth);
+	int votes = COMPARE(a->samples, b->samples) + departures + kind + depth;
+	int tiebreak = depth ?: kind ?: departures;
 
-	return (COMPARE(a->samples, b->samples) + departures + kind + depth ?: depth ?: kind ?: departures) > 0;
+	return (votes ?: tiebreak) > 0;
 }
 
 struct home home_find(struct paths *paths, thread_id thread)

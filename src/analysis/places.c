@@ -291,8 +291,12 @@ static int by_rank(const void *a, const void *b)
 {
 	const struct row *x = a, *y = b;
 
-	return COMPARE(x->place.idle, y->place.idle) ?: COMPARE(y->kinship, x->kinship) ?: COMPARE(y->place.average_threads, x->place.average_threads)
-				  ?: COMPARE(x->order, y->order);
+	if (x->place.idle != y->place.idle)
+		return COMPARE(x->place.idle, y->place.idle);
+	if (x->kinship != y->kinship)
+		return COMPARE(y->kinship, x->kinship);
+	return COMPARE(y->place.average_threads, x->place.average_threads)
+		       ?: COMPARE(x->order, y->order);
 }
 
 static bool is_idle(const struct row *row)

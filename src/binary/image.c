@@ -167,8 +167,7 @@ void image_shed(const struct image *image)
 	if (!image->is_mapped)
 		return;
 	array_for_each(load, image->layout.loads) {
-		/* Not the first page, nor any beyond the segment: headers there may have been
-		 * edited. */
+		/* Not the first page, nor any beyond: their headers may have been edited. */
 		size_t offset = MIN(load->file_offset, image->bytes.size);
 		size_t start = offset / page * page + page;
 		size_t end =

@@ -44,8 +44,7 @@ pid_t descriptor_tid(struct memory *memory, const struct arch *arch, uint64_t de
 	return memory_read_uint(memory, field, sizeof(pid_t), &tid) && is_tid(tid) ? (pid_t)tid : 0;
 }
 
-/* On x86 it points to the descriptor; on aarch64 to its end, and its size varies with the version.
- */
+/* On x86 it points to the descriptor; on aarch64 to the end of one, whose size varies. */
 pid_t thread_pointer_tid(struct memory *memory, const struct arch *arch, uint64_t pointer)
 {
 	enum { LARGEST_DESCRIPTOR = 2560 }; /* glibc's has under 1,900 bytes. */

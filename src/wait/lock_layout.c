@@ -345,8 +345,10 @@ static void inheriting_mutex(const struct scene *scene, struct lock *lock)
 
 #define FROM(origin) (1U << FROM_##origin)
 
-/* In order of trial: of two that could both match, the stricter comes first. A wait for a condition
- * ends by taking its mutex again. */
+/*
+ * In order of trial: of two that could both match, the stricter comes first. A wait for a condition
+ * ends by taking its mutex again.
+ */
 static const struct {
 	bool (*recognise)(const struct scene *scene, struct lock *lock);
 	unsigned origins;

@@ -7,8 +7,7 @@
 /* What the waiter's stack says of a futex. */
 enum lock_origin {
 	FROM_LIBC,    /* The C library, or what may be, in a function that has no name. */
-	FROM_WRAPPER, /* The same, or syscall(2): no lock of glibc's that has a holder, but a join.
-		       */
+	FROM_WRAPPER, /* The same, or syscall(2): of glibc's with a holder, only a join. */
 	FROM_MUTEX,
 	FROM_RWLOCK,
 	FROM_CONDITION,

@@ -18,9 +18,8 @@ struct socket_row {
 	uint32_t key; /* Its inode. */
 	bool listens;
 	struct endpoint local, remote;
-	uint32_t
-		peer; /* Of a Unix socket: the other end, or the listener that has yet to accept. */
-	char *path;   /* Of a Unix socket; "@name" if abstract. NULL if it has none. */
+	uint32_t peer; /* Of a Unix socket: the other end, or a listener yet to accept. */
+	char *path;    /* Of a Unix socket; "@name" if abstract. NULL if it has none. */
 };
 
 struct listener {

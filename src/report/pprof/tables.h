@@ -17,8 +17,7 @@ struct pprof_tables {
 	struct pprof_location *locations;
 	frame_id *frames; /* Each location's, outermost first. */
 
-	struct pprof_step
-		*previous; /* The last stack, root first. The next one often shares much. */
+	struct pprof_step *previous; /* The last stack, of which the next shares much. */
 };
 
 /* Borrows the message, and interns its strings. */

@@ -13,10 +13,9 @@ enum { JIT_PIECE_BYTES = 1 << 18 };
 
 struct jit_log {
 	struct regions regions;
-	uint64_t
-		offset; /* Of the next byte wanted. It may lie past the end of the file, for now. */
-	bool mid_line;	/* The bytes there are the rest of a line, and are to be skipped. */
-	bool damaged;	/* Nothing more can be read. */
+	uint64_t offset; /* Of the next byte wanted, which the file may not have yet. */
+	bool mid_line;	 /* The bytes there are the rest of a line, and are to be skipped. */
+	bool damaged;	 /* Nothing more can be read. */
 };
 
 /* Each takes the whole entries from `size` bytes found at `log->offset`, and moves that on. */
