@@ -39,7 +39,7 @@ Reports hold no command-line arguments, environment or stack contents.
 
 *report*
 	Draw saved recordings, merged. It also reads other tools' pprof files and
-	folded stacks.
+	folded stacks, gzipped or not. A _FILE_ of *-* is standard input.
 
 *diff*
 	Show what grew and what shrank between two recordings.
@@ -51,7 +51,7 @@ _TIME_ is a number with a unit: *500us*, *10ms*, *2s*, *5m* or *1h*.
 ## Sampling
 
 *-p*, *--pid* _PID_
-	The same as a bare _PID_.
+	The same as a bare _PID_. Commas or spaces may join several.
 
 *-n*, *--samples* _N_
 	Stop after _N_ rounds. A round gives every thread one sample.
@@ -100,14 +100,17 @@ _TIME_ is a number with a unit: *500us*, *10ms*, *2s*, *5m* or *1h*.
 
 ## Choosing samples
 
-Each of these may repeat.
+A _PATTERN_ matches a name that contains it, as plain text or as a POSIX extended
+regular expression. An option that is repeated takes any of its values, and a
+sample must pass every option.
 
 *--thread* _PATTERN_
 	Keep the threads with such a name or id.
 
 *--state* *running*|*runnable*|*sleeping*|*uninterruptible*|*stopped*|*blocked*
 	Keep the samples in that state. A *runnable* thread is waiting for a CPU.
-	*blocked* stands for the three states that want no CPU.
+	*blocked* stands for the three states that want no CPU. Commas may join
+	several.
 
 *--match* _PATTERN_
 	Keep the stacks with such a frame.
@@ -153,7 +156,7 @@ Each of these may repeat.
 
 In *top*:
 
-*Up*, *Down*, *Page Up*, *Page Down*, *Home*, *End*
+*Up*, *Down*, *Page Up*, *Page Down*, *Home*, *End*; *k*, *j*, *g*, *G*
 	Choose a thread, or scroll the tree.
 
 *Tab*
@@ -190,6 +193,9 @@ it names the cause and the remedy.
 
 *DEBUGINFOD_URLS*
 	The servers for *--debuginfod*, separated by spaces.
+
+*DEBUGINFOD_TIMEOUT*
+	The seconds that such a server has to start answering, by default 10.
 
 # EXIT STATUS
 

@@ -15,7 +15,7 @@ static const char usage[] =
 	"A wall-clock profiler: it samples every thread, blocked or running.\n"
 	"\n"
 	"Sampling:\n"
-	"  -p, --pid PID            the same as a bare PID; a thread's id samples it alone\n"
+	"  -p, --pid PID            as a bare PID; a thread's id samples it alone\n"
 	"  -n, --samples N          stop after N rounds\n"
 	"  -d, --duration TIME      stop after TIME (seconds); 0 runs until Ctrl-C [5s]\n"
 	"  -s, --sleep TIME         mean time between rounds (ms); 0 is flat out [10ms]\n"
@@ -23,7 +23,7 @@ static const char usage[] =
 	"      --children           also sample descendants; the default with COMMAND\n"
 	"      --no-children        sample only COMMAND itself\n"
 	"      --kernel             kernel frames below blocked threads\n"
-	"      --on-stall TIME      watch quietly, and report each stall longer than TIME\n"
+	"      --on-stall TIME      report each stall longer than TIME (seconds)\n"
 	"      --core FILE          with dump: read a core file\n"
 	"\n"
 	"Names:\n"
@@ -41,8 +41,8 @@ static const char usage[] =
 	"\n"
 	"Output:\n"
 	"  -f, --format FORMAT      tree, folded, pprof, speedscope, trace, html or json\n"
-	"  -o, --output FILE        write there; may repeat; .pb.gz, .folded, .json, .html,\n"
-	"                           .speedscope.json and .trace.json pick the format\n"
+	"  -o, --output FILE        write there; may repeat; .pb.gz, .folded, .html,\n"
+	"                           .json, .speedscope.json or .trace.json picks a format\n"
 	"      --group HOW          one tree for each thread, each pool, or all\n"
 	"  -t, --threshold PERCENT  do not descend below nodes under this share [0.1]\n"
 	"  -v, --invert             leaves first\n"
@@ -51,7 +51,8 @@ static const char usage[] =
 	"  -h, --help               print this help\n"
 	"  -V, --version            print the version\n"
 	"\n"
-	"TIME takes a unit: 500us, 10ms, 2s, 5m, 1h. See wallprof(1).\n";
+	"TIME takes a unit: 500us, 10ms, 2s, 5m, 1h. PATTERN is plain text or an extended\n"
+	"regular expression. See wallprof(1).\n";
 
 static int run(const struct options *options)
 {

@@ -2,6 +2,7 @@
 #include "../views/terminal.h"
 #include "support/test.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #define COMPLETIONS "$SOURCE/packaging/completions/wallprof"
@@ -43,6 +44,11 @@ TEST(the_help_has_every_option_that_is_parsed)
 				   "$SOURCE/src/app/options.c | "
 				   "sed 's/^/--/' | sort"),
 			    run_ok("grep -e ^-- <<<'%s'", help_options()));
+}
+
+TEST(the_help_fits_80_columns)
+{
+	assert_in_range(atoi(run_ok("$WALLPROF --help | wc -L")), 1, 80);
 }
 
 TEST(the_man_page_has_the_options_of_the_help)
@@ -127,6 +133,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_help_has_every_option_that_is_parsed),
+		cmocka_unit_test(the_help_fits_80_columns),
 		cmocka_unit_test(the_man_page_has_the_options_of_the_help),
 		cmocka_unit_test(the_completions_have_the_options_of_the_help),
 		cmocka_unit_test(all_give_the_values_that_are_accepted),
