@@ -1,9 +1,6 @@
 /*
  * One table for each CPU, chosen at run time from the target's ELF header.
- *
- * To add a CPU: fill a `struct arch` in src/arch, with its system calls' names, and list it in
- * arch.c. That gives stacks wherever there is CFI. For the rest, add a decoder to
- * src/unwind/decode.
+ * docs/architecture.md says how to add one.
  */
 #pragma once
 
