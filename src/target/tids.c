@@ -7,6 +7,9 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+/* When a thread ends as the kernel lists it, the listing may leave out a living one. */
+enum { MAX_LISTINGS = 3 };
+
 struct tid_entry {
 	pid_t key, value;
 };
@@ -78,7 +81,15 @@ pid_t tids_outer(struct tids *tids, pid_t inner)
 		return hmget(tids->outer_by_inner, inner);
 	if (target->inner_pid == target->pid)
 		return has_thread(target, inner) ? inner : 0;
-	if (!has_thread(target, hmget(tids->outer_by_inner, inner)))
+
+	pid_t outer = hmget(tids->outer_by_inner, inner);
+	if (has_thread(target, outer))
+		return outer;
+	for (int i = 0; i < MAX_LISTINGS; i++) {
 		list_threads(tids);
-	return hmget(tids->outer_by_inner, inner);
+		outer = hmget(tids->outer_by_inner, inner);
+		if (outer)
+			return outer;
+	}
+	return 0;
 }

@@ -1,6 +1,7 @@
 #include "observer.h"
 
 #include "base/containers.h"
+#include "target/tids.h"
 
 #include <signal.h>
 #include <string.h>
@@ -204,6 +205,26 @@ TEST(contention_gives_no_false_holder)
 	child_kill(&child);
 }
 
+TEST(a_thread_is_found_while_others_end)
+{
+	struct child child = target_start("exec %s $TARGETS/lock_contention", unshared("--pid"));
+	struct observer *observer = observer_create(child.target_pid);
+	const struct target *target = &observer->process->target;
+	AUTO_ARRAY pid_t *threads = NULL;
+
+	for (int i = 0; i < 5000; i++) {
+		struct tids *tids = tids_create(target);
+
+		process_list_threads(observer->process, &threads);
+		pid_t newest = arrlast(threads), inner = target_inner_tid(target, newest);
+		if (inner && tids_outer(tids, inner) != newest)
+			assert_int_not_equal(target_inner_tid(target, newest), inner);
+		tids_destroy(tids);
+	}
+	observer_destroy(observer);
+	child_kill(&child);
+}
+
 static struct seen shared_wait(const char *prefix, const char *file, const char *name)
 {
 	struct child waiter =
@@ -257,6 +278,7 @@ int main(void)
 		cmocka_unit_test(a_lock_changes_hands_while_its_waiter_sleeps),
 		cmocka_unit_test(a_timed_lock_is_known_after_a_stop),
 		cmocka_unit_test(contention_gives_no_false_holder),
+		cmocka_unit_test(a_thread_is_found_while_others_end),
 		cmocka_unit_test(a_holder_in_another_process),
 		cmocka_unit_test(a_holder_in_another_container),
 	};
