@@ -13,6 +13,8 @@
 
 /* A lock that is merely contended changes hands within this. */
 #define LOCK_RECHECK_NS (5 * NS_PER_MS)
+/* A waiter that woke may be found running, then asleep anew, and only then unmoved. */
+enum { MOST_DEFERRALS = 3 };
 
 /* Waking this late means that we wait for a CPU, and are likely to for a while. */
 #define LATE_NS (2 * NS_PER_MS)
@@ -262,10 +264,13 @@ void sampler_release(struct sampler *sampler)
 	capture_release_all(sampler->capture);
 }
 
-/* Threads are read one after another, so a single round can show a cycle that never was. */
-static void recheck_lock_waits(struct sampler *sampler)
+/*
+ * Threads are read one after another, so a single round can show a cycle that never was. False if
+ * some verdict was deferred, and all must be checked again.
+ */
+static bool recheck_lock_waits(struct sampler *sampler, bool may_defer)
 {
-	bool any_owned = false;
+	bool any_owned = false, settled = true;
 
 	array_for_each(subject, sampler->subjects)
 		array_for_each(thread, (*subject)->threads)
@@ -278,8 +283,9 @@ static void recheck_lock_waits(struct sampler *sampler)
 		if (subject_has_image(*subject))
 			wait_probe_begin_round((*subject)->locator.waits, monotonic_ns());
 		array_for_each(thread, (*subject)->threads)
-			thread_recheck_wait(*thread);
+			settled &= thread_recheck_wait(*thread, may_defer);
 	}
+	return settled;
 }
 
 /* A thread that went to sleep just as its copy was asked for would never answer. */
@@ -312,7 +318,8 @@ void sampler_finish(struct sampler *sampler)
 	capture_release_all(sampler->capture);
 	collect(sampler);
 	if (sampler->rounds == 1)
-		recheck_lock_waits(sampler);
+		for (int left = MOST_DEFERRALS; !recheck_lock_waits(sampler, left > 0);)
+			left--;
 	else
 		sampler_refresh_names(sampler);
 	sampler_flush(sampler);

@@ -98,5 +98,5 @@ void thread_retire(struct sampled_thread *thread, const char *reason);
 void thread_set_name(struct sampled_thread *thread, const struct thread_name *kernel_name);
 void thread_refresh_name(struct sampled_thread *thread);
 
-/* After a single round: disowns a lock wait that did not last. */
-void thread_recheck_wait(struct sampled_thread *thread);
+/* After a single round: disowns a lock wait that did not last. False if it defers the verdict. */
+bool thread_recheck_wait(struct sampled_thread *thread, bool may_defer);

@@ -345,27 +345,44 @@ void thread_sample(struct sampled_thread *thread)
 		thread_refresh_name(thread);
 }
 
-void thread_recheck_wait(struct sampled_thread *thread)
+/* HotSpot's waiters wake on a timer, only to wait again. */
+static bool still_wants_monitor(struct sampled_thread *thread, const struct wait *then)
+{
+	struct wait now = *then;
+
+	return then->kind == WAIT_MONITOR &&
+	       runtimes_describe_wait(thread->subject->locator.runtimes, thread->tid,
+				      &thread->syscall, &now) &&
+	       now.address == then->address && now.owner_tid == then->owner_tid;
+}
+
+bool thread_recheck_wait(struct sampled_thread *thread, bool may_defer)
 {
 	struct profile *profile = sampler_of(thread)->clock.profile;
 	struct place *place = &thread->ledger.stay.place;
 	struct glance glance;
 
 	if (!thread->watched || !subject_has_image(thread->subject))
-		return;
+		return true;
 
 	struct wait then = *profile_wait(profile, place->wait);
 	wait_id present = present_wait(thread);
 	struct wait now = *profile_wait(profile, present);
+	bool was_owned = then.owner_pid || then.owner_tid;
 	bool same_owner = now.owner_pid == then.owner_pid && now.owner_tid == then.owner_tid;
 
-	if (capture_look(thread->capture, &glance) == LOOK_UNMOVED &&
-	    (same_owner || !(then.owner_pid || then.owner_tid))) {
+	if (capture_look(thread->capture, &glance) == LOOK_UNMOVED && (same_owner || !was_owned)) {
 		place->wait = present;
-	} else if (then.owner_pid || then.owner_tid) {
+		return true;
+	}
+	if (was_owned && may_defer && still_wants_monitor(thread, &then))
+		return false;
+	thread->watched = false;
+	if (was_owned) {
 		then.owner = OWNER_UNRECORDED;
 		then.owner_pid = then.owner_tid = 0;
 		then.owner_name = 0;
 		place->wait = profile_intern_wait(profile, &then);
 	}
+	return true;
 }
