@@ -17,6 +17,11 @@ WALLPROF = BUILD / "wallprof"
 STOP_ALL = BUILD / "bench/stop_all"
 TARGETS = BUILD / "tests"
 WITHOUT_PERF = [TARGETS / "sandbox", "perf_event_open", WALLPROF]
+MODES = {
+    "Perf events": [TARGETS / "sandbox", "bpf", WALLPROF],
+    "Peeks": [TARGETS / "chatter", WALLPROF],
+    "Stops": WITHOUT_PERF,
+}
 CEPH_PACKAGES = ["ceph-osd", "ceph-mon", "ceph-common"]
 
 Command = Sequence[str | int | Path]

@@ -1,4 +1,5 @@
-/* The few BPF instructions that we use, as initialisers. Writing them out spares a second compiler. */
+/* The few BPF instructions that we use, as initialisers. Writing them out spares a second compiler.
+ */
 #pragma once
 
 #include <linux/bpf.h>

@@ -1,4 +1,5 @@
-/* The running kernel's own description of its types (BTF), read in one pass and never held whole. */
+/* The running kernel's own description of its types (BTF), read in one pass and never held whole.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,5 @@
-/* Rungs 1 and 2: what /proc tells of a thread without the thread being any the wiser. */
-#include "thread.h"
+/* A look at a thread, through /proc or a peek, without the thread being any the wiser. */
+#include "activity.h"
 
 #include "base/clock.h"
 #include "base/containers.h"
@@ -22,100 +22,6 @@ enum {
 	/* A stop wakes a sleeper twice: to stop, and to sleep again. Either may be preempted. */
 	SLICES_OF_A_STOP = 4,
 };
-
-/* Without schedstat: the switch counts, which change only once a thread leaves its CPU. */
-static bool parse_status(const char *text, struct schedstat *activity)
-{
-	*activity = (struct schedstat){
-		.cpu_ns = *proc_field(text, "State") == 'R' ? monotonic_ns() : 0,
-		.slices = strtoull(proc_field(text, "voluntary_ctxt_switches"), NULL, 10) +
-			  strtoull(proc_field(text, "nonvoluntary_ctxt_switches"), NULL, 10),
-	};
-	return true;
-}
-
-static bool take_peek(struct capture_thread *thread)
-{
-	struct capture *capture = thread->capture;
-
-	return capture->peek_is_fresh = thread->address.task &&
-					peek_at(capture->peeker, &thread->address,
-						thread->process->target.arch, &capture->peek);
-}
-
-static bool read_activity(struct capture_thread *thread, struct schedstat *activity)
-{
-	bool has_schedstat = thread->capture->has_schedstat;
-	char text[8192];
-
-	if (thread->process->target.space && take_peek(thread)) {
-		*activity = thread->capture->peek.activity;
-		return true;
-	}
-	return task_file_read(thread, FILE_ACTIVITY, text, sizeof text) &&
-	       (has_schedstat ? proc_parse_schedstat(text, activity)
-			      : parse_status(text, activity));
-}
-
-static bool same_activity(const struct schedstat *a, const struct schedstat *b)
-{
-	return a->cpu_ns == b->cpu_ns && a->wait_ns == b->wait_ns && a->slices == b->slices;
-}
-
-bool capture_is_still(struct capture_thread *thread)
-{
-	struct schedstat now;
-	bool still = thread->tripwire.page ? tripwire_is_untouched(&thread->tripwire)
-					   : read_activity(thread, &now) &&
-						     same_activity(&now, &thread->activity);
-
-	task_files_trim(thread, false);
-	return still;
-}
-
-/* Only where perf events have worked: whoever has refused those would hardly welcome BPF. */
-static void start_peeking(struct capture_thread *thread)
-{
-	struct capture *capture = thread->capture;
-
-	if (capture->tried_peeker || !capture->ever_copied || !capture->has_schedstat)
-		return;
-	capture->tried_peeker = true;
-	capture->peeker = peeker_create(thread->process->target.arch);
-}
-
-/* Takes in a new reading, and reports the time spent waiting for a CPU since the last. */
-static void account(struct capture_thread *thread, const struct schedstat *now,
-		    struct glance *glance)
-{
-	const struct schedstat *then = &thread->activity;
-	uint64_t now_ns = monotonic_ns();
-
-	/* A wait shows only once it is over, so the thread's usual one stands in for the first. */
-	if (!then->slices && now->slices)
-		glance->preempted_ns += now->wait_ns / now->slices;
-	if (then->slices && now->slices > then->slices && now->wait_ns > then->wait_ns) {
-		uint64_t waited_ns = now->wait_ns - then->wait_ns;
-		uint64_t woken_ns = thread->resting ? waited_ns / (now->slices - then->slices) : 0;
-
-		glance->woken_ns += woken_ns;
-		glance->preempted_ns += waited_ns - woken_ns;
-	}
-	if (thread->resting && call_fails_for_good(&thread->process->target, &thread->place.call))
-		thread->delicate_ns = monotonic_ns();
-	if (now->slices > then->slices)
-		preempted_observe(thread, now->slices - then->slices, now->wait_ns - then->wait_ns);
-	if (switches_too_often(now->slices - then->slices, now_ns - thread->activity_ns,
-			       TRIPWIRE_CYCLE_NS)) {
-		thread_remove_tripwire(thread);
-		thread->calm_looks = 0;
-		start_peeking(thread);
-	}
-	if (getenv("PEEK")) start_peeking(thread);
-	thread->activity = *now;
-	thread->activity_ns = now_ns;
-	thread->resting = thread->queued = false;
-}
 
 /* The letter of its state; 'X' if it is gone. */
 static char read_state(struct capture_thread *thread)
@@ -198,21 +104,6 @@ static void take_snapshot(struct capture_thread *thread, const struct resting_pl
 	thread_begin_snapshot(thread, SNAPSHOT_BLOCKED, thread->capture->top, size, snapshot);
 }
 
-/* Whether it has not run since its tripwire, or else its activity, was last read. */
-static bool has_held_still(struct capture_thread *thread, struct glance *glance)
-{
-	struct schedstat after;
-
-	if (thread->tripwire.page)
-		return tripwire_holds(&thread->tripwire);
-	if (!read_activity(thread, &after))
-		return false;
-	if (same_activity(&after, &thread->activity))
-		return true;
-	account(thread, &after, glance);
-	return false;
-}
-
 static size_t copy_stack(struct capture_thread *thread, uint64_t sp)
 {
 	struct memory *memory = &thread->process->target.memory;
@@ -235,7 +126,7 @@ static enum look look_through_proc(struct capture_thread *thread, struct glance 
 
 	size_t size = copy_stack(thread, place.sp);
 	bool has_all = preempted_registers(thread, &place, &all);
-	if (!has_held_still(thread, glance))
+	if (!activity_has_held(thread, glance))
 		return LOOK_PENDING;
 
 	char state = blocked_state(thread, &place.call);
@@ -268,7 +159,7 @@ static enum look look_through_peek(struct capture_thread *thread, struct glance 
 		return LOOK_RUNNING;
 
 	size_t size = copy_stack(thread, place.sp);
-	if (!has_held_still(thread, glance))
+	if (!activity_has_held(thread, glance))
 		return LOOK_PENDING;
 	if (peek.whereabouts == THREAD_SLEEPING || peek.whereabouts == THREAD_UNINTERRUPTIBLE) {
 		thread->state_assumed = false;
@@ -295,7 +186,7 @@ static bool has_useful_peek(struct capture_thread *thread)
 		return false;
 	if (!thread->address.task)
 		peek_find(capture->peeker, thread->tid, &thread->address);
-	return (capture->peek_is_fresh || take_peek(thread)) &&
+	return (capture->peek_is_fresh || activity_peek(thread)) &&
 	       capture->peek.whereabouts != THREAD_ELSEWHERE;
 }
 
@@ -389,17 +280,17 @@ static enum look look(struct capture_thread *thread, struct glance *glance)
 		thread->resting = thread->queued = false;
 		return look_further(thread, glance);
 	}
-	if (!read_activity(thread, &now))
+	if (!activity_read(thread, &now))
 		return errno == EMFILE || errno == ENFILE ? LOOK_PENDING : LOOK_GONE;
 	/* Only an uninterruptible sleep keeps a seized thread from stopping soon. */
 	if (thread->stop && (thread->stop_awaited || thread->disturbed) &&
-	    (same_activity(&now, &thread->activity) || read_state(thread) != 'D'))
+	    (activity_equal(&now, &thread->activity) || read_state(thread) != 'D'))
 		return thread->stop_awaited ? LOOK_PENDING : LOOK_UNMOVED;
-	if ((thread->resting || thread->queued) && same_activity(&now, &thread->activity))
+	if ((thread->resting || thread->queued) && activity_equal(&now, &thread->activity))
 		return thread->resting ? LOOK_UNMOVED : LOOK_STARVED;
 	if (thread->disturbed)
 		return look_after_stop(thread, &now, glance);
-	account(thread, &now, glance);
+	activity_account(thread, &now, glance);
 	return look_further(thread, glance);
 }
 

@@ -1,4 +1,5 @@
 sources += files(
+  'activity.c',
   'calls.c',
   'capture.c',
   'kernel_types.c',

@@ -18,8 +18,8 @@ struct sight {
 	struct schedstat activity;
 	uint8_t on_cpu;
 	uint32_t state, cpu, kernel_tid;
-	uint64_t queued_ns;	/* When it began to wait for a CPU; */
-	uint64_t our_turn_ns;	/* when the caller got its own. */
+	uint64_t queued_ns;   /* When it began to wait for a CPU; */
+	uint64_t our_turn_ns; /* when the caller got its own. */
 	uint64_t registers[MOST_KERNEL_WORDS];
 	uint8_t stack[STACK_ROOM]; /* From the start of sp's piece. */
 };
@@ -72,7 +72,7 @@ static bool learn_facts(uint32_t facts[FACT_COUNT])
 }
 
 /* The kernel refuses a request with anything but zero in what it does not use. */
-#define REQUEST(name)       \
+#define REQUEST(name)        \
 	union bpf_attr name; \
 	memset(&(name), 0, sizeof(name))
 
@@ -97,7 +97,8 @@ static int load(const struct bpf_insn *code, uint32_t count, uint32_t iterator)
 	return bpf(BPF_PROG_LOAD, &request);
 }
 
-#define ON_STACK(field) ((int)offsetof(struct task_address, field) - (int)sizeof(struct task_address))
+#define ON_STACK(field) \
+	((int)offsetof(struct task_address, field) - (int)sizeof(struct task_address))
 
 /* Prints a thread's `struct task_address`. Its argument points at the iterator, then the thread. */
 static int load_finder(const uint32_t facts[FACT_COUNT])
@@ -127,8 +128,9 @@ static int load_finder(const uint32_t facts[FACT_COUNT])
 	return load(code, ARRAY_SIZE(code), facts[TASK_ITERATOR]);
 }
 
-/* Fills a field of the sight, at R7, from the kernel's memory. One that cannot be read is zeroed. */
-#define SEE_BYTES(field, size, base, offset)                                                   \
+/* Fills a field of the sight, at R7, from the kernel's memory. One that cannot be read is zeroed.
+ */
+#define SEE_BYTES(field, size, base, offset)                                                 \
 	MOVE(R1, R7), ADD(R1, offsetof(struct sight, field)), SET(R2, size), MOVE(R3, base), \
 		ADD(R3, offset), CALL(probe_read_kernel)
 #define SEE(field, base, offset) SEE_BYTES(field, sizeof((struct sight *)0)->field, base, offset)
@@ -149,7 +151,8 @@ static int load_reader(const uint32_t facts[FACT_COUNT], const struct arch *arch
 		SEE(activity.slices, R6, facts[TASK_SCHED_INFO] + facts[SCHED_SLICES]),
 		SEE(activity.wait_ns, R6, facts[TASK_SCHED_INFO] + facts[SCHED_WAIT]),
 		SEE(activity.cpu_ns, R6, facts[TASK_ENTITY] + facts[ENTITY_CPU_TIME]),
-		/* In this order: one that is off its CPU and then runnable stays so until it runs. */
+		/* In this order: one that is off its CPU and then runnable stays so until it runs.
+		 */
 		SEE(on_cpu, R6, facts[TASK_ON_CPU]),
 		SEE(state, R6, facts[TASK_STATE]),
 		SEE(cpu, R6, facts[TASK_THREAD_INFO] + facts[INFO_CPU]),
@@ -161,7 +164,8 @@ static int load_reader(const uint32_t facts[FACT_COUNT], const struct arch *arch
 		SET(R0, -1),
 		RETURN,
 
-		LOAD(R9, R7, offsetof(struct sight, registers) + arch->kernel_sp_word * sizeof(uint64_t)),
+		LOAD(R9, R7,
+		     offsetof(struct sight, registers) + arch->kernel_sp_word * sizeof(uint64_t)),
 		AND(R9, -PIECE),
 		ADD(R7, offsetof(struct sight, stack)),
 		SET(R8, 0),

@@ -1,6 +1,7 @@
 /*
- * Rungs 1 to 3 with nothing attached to the thread. Even a disabled perf event costs its thread work
- * at each switch. A BPF program that we run by hand reads the same registers, and costs it none.
+ * Rungs 1 to 3 with nothing attached to the thread. Even a disabled perf event costs its thread
+ * work at each switch. A BPF program that we run by hand reads the same registers, and costs it
+ * none.
  */
 #pragma once
 

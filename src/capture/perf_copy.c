@@ -11,7 +11,7 @@
 
 enum {
 	RING_SIZE = 64 * 1024,
-	PERIOD_NS = 10000, /* The shortest that the kernel's timer allows. */
+	PERIOD_NS = 1, /* The kernel rounds it up to 10 µs, except for a new event's first shot. */
 };
 
 static size_t mapping_size(void)
@@ -94,7 +94,8 @@ bool perf_copy_arm(struct perf_copy *event)
 {
 	if (perf_copy_has_fired(event))
 		empty_ring(event);
-	/* The kernel disables a spent event a moment after its copy shows, which would undo this. */
+	/* The kernel disables a spent event a moment after its copy shows, which would undo this.
+	 */
 	if (!event->armed)
 		event->armed = !ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0) &&
 			       !ioctl(event->fd, PERF_EVENT_IOC_REFRESH, 1);

@@ -34,7 +34,10 @@ bool perf_copy_open(struct perf_copy *event, pid_t tid, const struct arch *arch,
 		    enum perf_trigger trigger);
 void perf_copy_close(struct perf_copy *event);
 
-/* Has it fire once, when the thread has run for 10 µs more. An untaken copy is dropped. */
+/*
+ * Has it fire once: the first time as soon as the thread runs, and later when it has run for up to
+ * 10 µs. An untaken copy is dropped.
+ */
 bool perf_copy_arm(struct perf_copy *event);
 
 bool perf_copy_has_fired(const struct perf_copy *event);

@@ -219,6 +219,9 @@ static enum capture_outcome collect_copy(struct capture_thread *thread, struct s
 	bool taken = perf_copy_take(&thread->event, thread->process->target.arch, &sample);
 
 	stop_copying(thread);
+	/* A woken thread waits inside its call, which only a new event is quick enough to see. */
+	if (thread->waits_much)
+		request_close_event(thread);
 	if (!taken)
 		return CAPTURE_MISSED;
 	snapshot->syscall = (struct syscall){ .number = -1 };

@@ -78,6 +78,7 @@ struct capture_thread {
 	unsigned far_walks;	/* How many walks the witness has seen, up to a few. */
 	uint64_t preempted_ns;	/* When it lost its CPU, if the last look found it without one. */
 	bool hung_up, waits_long;
+	bool waits_much; /* For a CPU, as a share of the time in which it wants one. */
 	struct task_address address;
 	bool lacked_link; /* A walk of it, asleep, has needed more registers than /proc gives. */
 

@@ -1,2 +1,12 @@
 tests = ['interrupted', 'unnoticed']
-targets = ['blocked_calls', 'busy_exec', 'churn', 'gaps', 'quick_exec', 'reexec', 'signals', 'streaming']
+targets = [
+  'blocked_calls',
+  'busy_exec',
+  'churn',
+  'gaps',
+  'quick_exec',
+  'reexec',
+  'signals',
+  'streaming',
+  'timeouts',
+]

@@ -154,17 +154,17 @@ TEST(an_exec_is_not_held_up_by_stops_that_are_under_way)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		IN_BOTH_MODES(sleepers_see_no_eintr_and_no_short_count),
-		IN_BOTH_MODES(a_writer_is_never_cut_short_twice),
-		IN_BOTH_MODES(a_spinner_is_paused_only_without_perf_events),
-		IN_BOTH_MODES(every_signal_arrives_once),
-		IN_BOTH_MODES(threads_may_come_and_go),
-		IN_BOTH_MODES(the_program_may_replace_itself),
+		IN_EACH_MODE(sleepers_see_no_eintr_and_no_short_count),
+		IN_EACH_MODE(a_writer_is_never_cut_short_twice),
+		IN_EACH_MODE(a_spinner_is_paused_only_without_perf_events),
+		IN_EACH_MODE(every_signal_arrives_once),
+		IN_EACH_MODE(threads_may_come_and_go),
+		IN_EACH_MODE(the_program_may_replace_itself),
 		cmocka_unit_test(no_run_ends_at_an_exec),
 		cmocka_unit_test(an_exec_is_not_held_up_by_stops_that_are_under_way),
-		IN_BOTH_MODES(a_stopped_process_stays_stopped_and_a_continued_one_runs),
-		IN_BOTH_MODES(a_traced_process_is_read_as_far_as_that_allows),
-		IN_BOTH_MODES(a_frozen_process_is_read_where_it_lies),
+		IN_EACH_MODE(a_stopped_process_stays_stopped_and_a_continued_one_runs),
+		IN_EACH_MODE(a_traced_process_is_read_as_far_as_that_allows),
+		IN_EACH_MODE(a_frozen_process_is_read_where_it_lies),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

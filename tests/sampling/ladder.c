@@ -1,6 +1,8 @@
 /* Each rung of the capture ladder, and the next one standing in when it is not to be had. */
 #include "support/modes.h"
 
+#include <signal.h>
+
 TEST(stacks_stay_right)
 {
 	struct child target = target_start("exec $TARGETS/crowd 2 1");
@@ -100,6 +102,45 @@ TEST(an_idle_main_thread_is_followed_through_an_exec)
 		     "main second_phase");
 }
 
+static bool may_peek(void)
+{
+	return !geteuid() && uses_perf(WITH_PEEKS) &&
+	       !run("[[ -r /sys/kernel/btf/vmlinux ]] && "
+		    "printf '6.1\\n%%s\\n' \"$(uname -r)\" | sort -VC && "
+		    "! grep -qs '\\[confidentiality' /sys/kernel/security/lockdown && "
+		    "grep -q 'Seccomp:.0' /proc/self/status")
+			.status;
+}
+
+TEST(threads_that_switch_often_are_left_without_perf_events)
+{
+	if (!may_peek())
+		skip();
+
+	struct child target = target_start("exec $TARGETS/shares chatty");
+	struct child profiler = child_start("exec $WALLPROF -f folded -d 0 %d", target.pid);
+
+	run_ok("cd /proc/%d/fd; until links=$(ls -l) && [[ $links == *bpf-prog* && "
+	       "$links != *perf_event* ]]; do [[ -e 1 ]] || exit; done",
+	       profiler.pid);
+	kill(profiler.pid, SIGINT);
+	assert_stack(child_finish(&profiler).out, "start_thread work");
+	child_kill(&target);
+}
+
+/* /proc leaves out the register that it needs, and a stop would make its call fail. */
+TEST(a_peek_gives_a_sleeper_all_its_registers)
+{
+	if (!may_peek())
+		skip();
+
+	struct child target = target_start("exec $TARGETS/blocked_calls");
+	char *folded = run_ok(WITH_PEEKS " -f folded -n 500 -s 2 %d", target.pid);
+
+	assert_stack(folded, "start_thread ticks_under_array epoll_wait");
+	assert_string_equal(child_finish(&target).out, "eintr=0 short=0\n");
+}
+
 static char *profile_far_stack(const char *wallprof, const char *kind, int rounds)
 {
 	struct child target = target_start("exec $TARGETS/far_stacks %s", kind);
@@ -139,17 +180,20 @@ int main(void)
 		WITHOUT("map_files"),
 		WITHOUT("perf_event_open"),
 		WITHOUT("process_vm_readv"),
+		WITHOUT("bpf"),
 		WITHOUT("schedstat,syscall,map_files,perf_event_open,process_vm_readv,pidfd_open"),
 		cmocka_unit_test(without_the_syscall_file_no_sleeper_is_harmed),
 		cmocka_unit_test(a_sleeper_that_had_to_be_stopped_is_not_stopped_each_round),
 		cmocka_unit_test(thousands_of_sleepers_may_need_a_stop_at_once),
-		IN_BOTH_MODES(more_threads_than_descriptors),
+		IN_EACH_MODE(more_threads_than_descriptors),
 		cmocka_unit_test(processes_are_not_lost_to_the_descriptor_limit),
 		cmocka_unit_test(a_thread_that_starts_while_its_parents_stack_is_awaited_is_found),
 		cmocka_unit_test(an_idle_main_thread_is_followed_through_an_exec),
-		IN_BOTH_MODES(a_running_thread_10000_frames_deep),
-		IN_BOTH_MODES(a_running_thread_on_a_signal_stack),
-		IN_BOTH_MODES(a_far_caller_is_never_read_from_another_moment),
+		cmocka_unit_test(threads_that_switch_often_are_left_without_perf_events),
+		cmocka_unit_test(a_peek_gives_a_sleeper_all_its_registers),
+		IN_EACH_MODE(a_running_thread_10000_frames_deep),
+		IN_EACH_MODE(a_running_thread_on_a_signal_stack),
+		IN_EACH_MODE(a_far_caller_is_never_read_from_another_moment),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -39,6 +39,11 @@ TEST(short_lived_threads)
 	assert_true_share(*state, "short-lived");
 }
 
+TEST(threads_that_switch_often)
+{
+	assert_true_share(*state, "chatty");
+}
+
 TEST(more_busy_threads_than_cpus)
 {
 	assert_true_share(*state, "crowd");
@@ -72,12 +77,10 @@ TEST(each_sample_has_its_state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		IN_BOTH_MODES(work_on_a_timer),
-		IN_BOTH_MODES(uninterruptible_calls),
-		IN_BOTH_MODES(time_in_the_kernel),
-		IN_BOTH_MODES(short_lived_threads),
-		IN_BOTH_MODES(more_busy_threads_than_cpus),
-		IN_BOTH_MODES(each_sample_has_its_state),
+		IN_EACH_MODE(work_on_a_timer),		 IN_EACH_MODE(uninterruptible_calls),
+		IN_EACH_MODE(time_in_the_kernel),	 IN_EACH_MODE(short_lived_threads),
+		IN_EACH_MODE(threads_that_switch_often), IN_EACH_MODE(more_busy_threads_than_cpus),
+		IN_EACH_MODE(each_sample_has_its_state),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-/* The two ways in which running threads are read, and reading figures out of output. */
+/* The three ways in which running threads are read, and reading figures out of output. */
 #pragma once
 
 #include "test.h"
@@ -9,13 +9,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define WITH_PERF "$WALLPROF"
+#define WITH_PERF "$TARGETS/sandbox bpf $WALLPROF"
+#define WITH_PEEKS "$TARGETS/chatter $WALLPROF"
 #define WITHOUT_PERF "$TARGETS/sandbox perf_event_open $WALLPROF"
 
 /* Runs a test once in each mode. It finds the command in `*state`. */
 /* clang-format off */
-#define IN_BOTH_MODES(test) \
+#define IN_EACH_MODE(test) \
 	{ #test "_with_perf", test, NULL, NULL, WITH_PERF }, \
+	{ #test "_with_peeks", test, NULL, NULL, WITH_PEEKS }, \
 	{ #test "_without_perf", test, NULL, NULL, WITHOUT_PERF }
 /* clang-format on */
 
@@ -27,7 +29,7 @@ static inline bool uses_perf(const char *command)
 					      .config = PERF_COUNT_SW_TASK_CLOCK };
 	int fd = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, 0);
 
-	return fd >= 0 && !close(fd) && !strcmp(command, WITH_PERF);
+	return fd >= 0 && !close(fd) && strcmp(command, WITHOUT_PERF) != 0;
 }
 
 /* The number in "KEY=NUMBER". */

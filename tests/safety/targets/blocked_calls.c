@@ -10,13 +10,13 @@
 static atomic_long eintr, short_counts;
 static char payload[1 << 20];
 
-static FRAME void *in_epoll(void *timeout_ms)
+static FRAME void *in_epoll(void *unused)
 {
 	struct epoll_event event;
 
 	for (int poller = epoll_create1(0);;)
-		eintr += epoll_wait(poller, &event, 1, (int)(long)timeout_ms) < 0;
-	return NULL;
+		eintr += epoll_wait(poller, &event, 1, -1) < 0;
+	return unused;
 }
 
 static FRAME void *in_timed_recv(void *unused)
@@ -75,10 +75,22 @@ static FRAME void *in_epoll_under_array(void *size)
 	return NULL;
 }
 
+static FRAME void *ticks_under_array(void *size)
+{
+	char area[(long)size];
+	struct epoll_event event;
+
+	for (int poller = epoll_create1(0);;) {
+		__asm__ volatile("" ::"r"(area) : "memory");
+		eintr += epoll_wait(poller, &event, 1, 20) < 0;
+	}
+	return NULL;
+}
+
 int main(void)
 {
-	start_thread_named("epoll", in_epoll, (void *)-1L);
-	start_thread_named("ticker", in_epoll, (void *)20L);
+	start_thread_named("epoll", in_epoll, NULL);
+	start_thread_named("ticker", ticks_under_array, (void *)512L);
 	start_thread_named("recv", in_timed_recv, NULL);
 	start_thread_named("sigwait", in_sigtimedwait, NULL);
 	start_thread_named("write", in_half_done_write, NULL);

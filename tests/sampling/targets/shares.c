@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 
 #define MS 1000000LL
-enum { CROWD = 32 };
+enum { CHATTERS = 8, CROWD = 32 };
 
 static atomic_llong one_ns, two_ns;
 static char buffer[8 << 20];
@@ -81,6 +81,7 @@ static const struct kind {
 	{ "kernel", read_holes, spin, sizeof buffer, MS, 1 },
 	{ "short-lived", spin, doze, 3 * MS, 7 * MS, 0 },
 	{ "fleeting", spin, doze, MS, 2 * MS, 0 },
+	{ "chatty", spin, doze, MS / 10, MS / 5, CHATTERS },
 	{ "crowd", compute, compute, MS, 3 * MS, CROWD },
 }, *kind;
 
