@@ -30,6 +30,7 @@ foreach name : [
   'libprotobuf-c',
   'ncursesw',
   'zlib',
+  'libdeflate',
   'liblzma',
   'libzstd',
 ]

@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 #include <endian.h>
-#include <zlib.h>
+#include <libdeflate.h>
 #include <zstd.h>
 
 enum {
@@ -59,12 +59,19 @@ static bool is_compressed(const struct image *image, const struct section *secti
 
 static bool decompress(const struct compressed *from, void *bytes)
 {
-	uLongf size = from->size;
+	size_t size = from->size;
 
 	if (from->method == COMPRESSION_ZSTD)
 		return ZSTD_decompress(bytes, size, from->bytes.data, from->bytes.size) == size;
-	return uncompress(bytes, &size, from->bytes.data, from->bytes.size) == Z_OK &&
-	       size == from->size;
+
+	/* Inflating is most of the cost of --lines, and zlib takes over twice as long. */
+	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+	bool is_whole = inflater &&
+			libdeflate_zlib_decompress(inflater, from->bytes.data, from->bytes.size,
+						   bytes, size, NULL) == LIBDEFLATE_SUCCESS;
+
+	libdeflate_free_decompressor(inflater);
+	return is_whole;
 }
 
 static void *inflate_section(const struct compressed *from)
