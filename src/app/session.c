@@ -146,7 +146,18 @@ static void begin_profile(struct session *session)
 	profile->header.is_dump = options->command == COMMAND_DUMP;
 }
 
-struct session *session_create(const struct options *options, struct error *error)
+static void session_destroy(struct session *session)
+{
+	sampler_destroy(session->sampler);
+	binary_set_destroy(session->binaries);
+	profile_deinit(&session->profile);
+	close_pointee(&session->exit_fd);
+	close_pointee(&session->signal_fd);
+	free(session);
+}
+
+/* Starts the program, if any, and opens the targets. Borrows `options`. */
+static struct session *session_create(const struct options *options, struct error *error)
 {
 	struct session *session = XCNEW(struct session);
 	struct sampler_options sampling = {
@@ -173,16 +184,6 @@ struct session *session_create(const struct options *options, struct error *erro
 	}
 	begin_profile(session);
 	return session;
-}
-
-void session_destroy(struct session *session)
-{
-	sampler_destroy(session->sampler);
-	binary_set_destroy(session->binaries);
-	profile_deinit(&session->profile);
-	close_pointee(&session->exit_fd);
-	close_pointee(&session->signal_fd);
-	free(session);
 }
 
 /*
@@ -318,6 +319,12 @@ struct profile *session_profile(struct session *session)
 	symbolize_profile(session_samples(session), session->binaries,
 			  session->options->report.lines);
 	return &session->profile;
+}
+
+void session_checkpoint(struct session *session, struct outputs *outputs)
+{
+	if (outputs_checkpoint_due(outputs))
+		outputs_checkpoint(outputs, session_profile(session));
 }
 
 void session_finish(struct session *session)

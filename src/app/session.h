@@ -13,10 +13,6 @@ enum session_event {
 	SESSION_OVER,	 /* By the limits, a signal such as Ctrl-C, or the end of every target. */
 };
 
-/* Starts the program, if any, and opens the targets. Borrows `options`. */
-struct session *session_create(const struct options *options, struct error *error);
-void session_destroy(struct session *session);
-
 /* Calls `run` with the outputs and a session, or else says why not. Returns the exit status. */
 int session_run(const struct options *options,
 		int (*run)(const struct options *, struct session *, struct outputs *));
@@ -40,11 +36,7 @@ struct profile *session_samples(struct session *session);
 struct profile *session_profile(struct session *session);
 
 /* Saves the recordings among the outputs, if that is due. */
-static inline void session_checkpoint(struct session *session, struct outputs *outputs)
-{
-	if (outputs_checkpoint_due(outputs))
-		outputs_checkpoint(outputs, session_profile(session));
-}
+void session_checkpoint(struct session *session, struct outputs *outputs);
 
 /* Lets go of the targets and settles the last samples. No step may follow. */
 void session_finish(struct session *session);
