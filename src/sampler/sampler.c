@@ -270,21 +270,17 @@ void sampler_release(struct sampler *sampler)
  */
 static bool recheck_lock_waits(struct sampler *sampler, bool may_defer)
 {
-	bool any_owned = false, settled = true;
+	bool settled = true;
 
-	array_for_each(subject, sampler->subjects)
-		array_for_each(thread, (*subject)->threads)
-			any_owned |= profile_wait(sampler->clock.profile,
-						  (*thread)->ledger.stay.place.wait)
-					     ->owner_pid != 0;
-	if (any_owned)
-		sampler_wait(sampler, monotonic_ns() + LOCK_RECHECK_NS, NULL, 0);
+	if (sampler->owner_seen_ns)
+		sampler_wait(sampler, sampler->owner_seen_ns + LOCK_RECHECK_NS, NULL, 0);
 	array_for_each(subject, sampler->subjects) {
 		if (subject_has_image(*subject))
 			wait_probe_begin_round((*subject)->locator.waits, monotonic_ns());
 		array_for_each(thread, (*subject)->threads)
 			settled &= thread_recheck_wait(*thread, may_defer);
 	}
+	sampler->owner_seen_ns = monotonic_ns();
 	return settled;
 }
 

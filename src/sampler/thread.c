@@ -1,6 +1,7 @@
 /* One thread's way up the capture ladder, from a look to a place. */
 #include "subject.h"
 
+#include "base/clock.h"
 #include "base/containers.h"
 #include "runtime/runtime.h"
 
@@ -127,6 +128,14 @@ static void request_registers(struct sampled_thread *thread, struct place partia
 		subject_claim(thread->subject, thread, partial);
 }
 
+static void note_owner(struct sampled_thread *thread, wait_id wait)
+{
+	struct sampler *sampler = sampler_of(thread);
+
+	if (profile_wait(sampler->clock.profile, wait)->owner_pid)
+		sampler->owner_seen_ns = monotonic_ns();
+}
+
 /* A thread that has woken may have closed its descriptor, and opened another in its place. */
 static wait_id vouch_for_descriptor(struct sampled_thread *thread, wait_id id)
 {
@@ -154,6 +163,7 @@ static void read_blocked(struct sampled_thread *thread, const struct glance *gla
 
 	struct place place = locator_place(locator, snapshot, glance->state, memo_of(thread));
 	place.wait = vouch_for_descriptor(thread, place.wait);
+	note_owner(thread, place.wait);
 	thread->syscall = snapshot->syscall;
 	if (end == UNWIND_NEEDS_REGISTER)
 		request_registers(thread, place);
@@ -194,6 +204,7 @@ static void read_registers(struct sampled_thread *thread, const struct snapshot 
 	place.stack = locator_stack(locator, memo_of(thread));
 	if (thread->wants_registers && snapshot->arch->has_link_register)
 		place.wait = refine_lock(thread, *snapshot, place);
+	note_owner(thread, place.wait);
 	subject_claim(thread->subject, thread, place);
 }
 
