@@ -71,6 +71,11 @@ def output(command: Command) -> str:
     return subprocess.run(words(command), stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
+def unpack(package: str, folder: str | Path) -> None:
+    """Puts a Debian package's files in a folder, without installing it."""
+    output(["sh", "-c", 'cd "$1" && apt-get -qq download "$0" && dpkg -x "$0"_*.deb .', package, folder])
+
+
 def peak_megabytes(command: Command) -> float:
     """Through time(1), since a child of ours would start with our own peak."""
     with tempfile.NamedTemporaryFile("r") as result:
