@@ -123,7 +123,8 @@ def ceph() -> Iterator[Ceph]:
             yield Ceph(int((folder / "osd.pid").read_text()), folder / "ceph.conf")
         finally:
             for pid_file in folder.glob("*.pid"):
-                os.kill(int(pid_file.read_text()), signal.SIGKILL)
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(int(pid_file.read_text()), signal.SIGKILL)
 
 
 def row(*cells: object) -> None:

@@ -28,6 +28,7 @@ AS_NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups".split() if os.g
 @dataclass
 class Service:
     pid: int
+    folder: Path
     load: Callable[[int], Command]  # For that many seconds.
 
 
@@ -47,7 +48,7 @@ def succeeds(command: Command) -> None:
 
 def ceph(_: Path) -> Iterator[Service]:
     with harness.ceph() as cluster:
-        yield Service(cluster.osd_pid, cluster.load)
+        yield Service(cluster.osd_pid, cluster.configuration.parent, cluster.load)
 
 
 def mariadb(folder: Path) -> Iterator[Service]:
@@ -60,7 +61,7 @@ def mariadb(folder: Path) -> Iterator[Service]:
         sysbench = "sysbench oltp_read_write --table-size=100000 --threads=8".split()
         sysbench.append(f"--mysql-socket={path}")
         succeeds([*sysbench, "prepare"])
-        yield Service(server.pid, lambda seconds: [*sysbench, f"--time={seconds}", "run"])
+        yield Service(server.pid, folder, lambda seconds: [*sysbench, f"--time={seconds}", "run"])
 
 
 def postgresql(folder: Path) -> Iterator[Service]:
@@ -70,7 +71,7 @@ def postgresql(folder: Path) -> Iterator[Service]:
     with harness.running([*AS_NOBODY, *serve, "-c", "log_min_messages=panic"]) as server:
         pgbench: Command = [programs / "pgbench", "-h", folder, "-U", "bench", "postgres"]
         succeeds([*pgbench, "-i", "-s", 2])
-        yield Service(server.pid, lambda seconds: [*pgbench, "-n", "-c", 4, "-T", seconds])
+        yield Service(server.pid, folder, lambda seconds: [*pgbench, "-n", "-c", 4, "-T", seconds])
 
 
 def redis(folder: Path) -> Iterator[Service]:
@@ -81,7 +82,7 @@ def redis(folder: Path) -> Iterator[Service]:
     with harness.running(serve) as server:
         succeeds(["redis-cli", "-s", path, "ping"])
         load: Command = ["redis-benchmark", "-s", path, "-n", 5000, "-P", 8, "-l", "-q"]
-        yield Service(server.pid, lambda seconds: ["timeout", "--foreground", seconds, *load])
+        yield Service(server.pid, folder, lambda seconds: ["timeout", "--foreground", seconds, *load])
 
 
 def nginx(folder: Path) -> Iterator[Service]:
@@ -105,7 +106,7 @@ def nginx(folder: Path) -> Iterator[Service]:
     serve: Command = [folder / "usr/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", "log"]
     with harness.running(serve) as server:
         succeeds(["openssl", "s_client", "-connect", f"127.0.0.1:{port}", "-brief", "-nocommands"])
-        yield Service(server.pid, lambda seconds: ["wrk", "-t", 1, "-c", 8, "-d", seconds, url])
+        yield Service(server.pid, folder, lambda seconds: ["wrk", "-t", 1, "-c", 8, "-d", seconds, url])
 
 
 SERVICES = {start.__name__: start for start in (ceph, mariadb, postgresql, redis, nginx)}
