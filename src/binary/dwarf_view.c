@@ -66,9 +66,9 @@ static bool decompress(const struct compressed *from, void *bytes)
 
 	/* Inflating is most of the cost of --lines, and zlib takes over twice as long. */
 	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-	bool is_whole = inflater &&
-			libdeflate_zlib_decompress(inflater, from->bytes.data, from->bytes.size,
-						   bytes, size, NULL) == LIBDEFLATE_SUCCESS;
+	bool is_whole =
+		inflater && libdeflate_zlib_decompress(inflater, from->bytes.data, from->bytes.size,
+						       bytes, size, NULL) == LIBDEFLATE_SUCCESS;
 
 	libdeflate_free_decompressor(inflater);
 	return is_whole;

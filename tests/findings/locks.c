@@ -51,9 +51,9 @@ TEST(a_rare_wake_does_not_hide_a_cycle_in_a_short_run)
 		thread_id waking = made_thread(&profile, 1, 2, "b");
 		made_stay(&profile, waking, made_lock(&profile, locking, 0x20, 1), 10);
 		arrlast(profile.threads[waking].spans).moves = 1 + wakes;
-		assert_int_equal(
-			occurrences(made_report(&profile, (struct report_options){ 0 }), "DEADLOCK"),
-			wakes == 1);
+		assert_int_equal(occurrences(made_report(&profile, (struct report_options){ 0 }),
+					     "DEADLOCK"),
+				 wakes == 1);
 		profile_deinit(&profile);
 	}
 }
