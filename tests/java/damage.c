@@ -58,10 +58,10 @@ static void look_at_all(struct observer *observer)
 	}
 }
 
-static bool has_string(const struct profile *profile, const char *wanted)
+static bool has_string(const struct profile *profile, const char *start)
 {
 	for (ptrdiff_t i = 0; i < shlen(profile->strings); i++)
-		if (!strcmp(profile_string(profile, (string_id)i), wanted))
+		if (!strncmp(profile_string(profile, (string_id)i), start, strlen(start)))
 			return true;
 	return false;
 }
@@ -71,16 +71,20 @@ static void survive(struct jdk jdk, const char *arguments)
 	struct child java = java_start_blocked(jdk, arguments);
 	struct observer *observer = observer_create(java.pid);
 	struct memory *memory = &observer->process->target.memory;
+	pid_t finalizer = thread_named(observer, "Finalizer");
+	struct seen seen;
 
-	/* This reads the JVM's tables, so that there is something to be misled. */
-	assert_int_not_equal(runtimes_thread_name(observer->locator.runtimes,
-						  thread_named(observer, "Finalizer")),
-			     0);
+	/* These read the JVM's tables, so that there is something to be misled. */
+	assert_int_not_equal(runtimes_thread_name(observer->locator.runtimes, finalizer), 0);
+	assert_true(try_look(observer, finalizer, &seen));
 	read_intact = memory->read;
 	memory->read = read_damaged;
 	for (int round = 0; round < ROUNDS; round++)
 		look_at_all(observer);
-	assert_true(has_string(&observer->profile, "Target.sleep"));
+	/* Any one name may have been damaged as it was cached. */
+	assert_true(has_string(&observer->profile, "Target.") ||
+		    has_string(&observer->profile, "Locks.") ||
+		    has_string(&observer->profile, "Blocked."));
 	assert_true(has_string(&observer->profile, "[java]"));
 	observer_destroy(observer);
 	child_kill(&java);
