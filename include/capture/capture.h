@@ -67,6 +67,7 @@ enum capture_outcome {
 	CAPTURE_PENDING,
 	CAPTURE_READY,
 	CAPTURE_MISSED,	 /* It has moved on, or ended: look again. */
+	CAPTURE_ENDING,	 /* It is on its way out, and has no stack any more. */
 	CAPTURE_UNSAFE,	 /* A stop could disturb its system call. */
 	CAPTURE_REFUSED, /* By the kernel; most often there is another tracer. */
 };

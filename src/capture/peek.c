@@ -11,13 +11,13 @@
 /* A copy is all or nothing, so a stack is copied in pieces that cannot span two pages. */
 enum { PIECE = 4096, STACK_ROOM = (PERF_STACK_SIZE / PIECE + 2) * PIECE };
 
-enum { MOST_KERNEL_WORDS = 64 };
+enum { MOST_KERNEL_WORDS = 64 }; /* More than any CPU's table asks for. */
 
 /* What the last peek found, in memory that we share with the kernel. */
 struct sight {
 	struct schedstat activity;
 	uint8_t on_cpu;
-	uint32_t state, cpu, kernel_tid;
+	uint32_t flags, state, cpu, kernel_tid;
 	uint64_t queued_ns;   /* When it began to wait for a CPU; */
 	uint64_t our_turn_ns; /* when the caller got its own. */
 	uint64_t registers[MOST_KERNEL_WORDS];
@@ -32,6 +32,7 @@ struct peeker {
 enum fact {
 	TASK_ITERATOR,
 	TASK_TID,
+	TASK_FLAGS,
 	TASK_STATE,
 	TASK_ON_CPU,
 	TASK_THREAD_INFO,
@@ -46,11 +47,14 @@ enum fact {
 	FACT_COUNT,
 };
 
+_Static_assert((int)FACT_COUNT <= KERNEL_MOST_QUESTIONS, "they are asked in one pass");
+
 static bool learn_facts(uint32_t facts[FACT_COUNT])
 {
 	static const struct kernel_question questions[FACT_COUNT] = {
 		[TASK_ITERATOR] = { "bpf_iter_task", NULL },
 		[TASK_TID] = { "task_struct", "pid" },
+		[TASK_FLAGS] = { "task_struct", "flags" },
 		[TASK_STATE] = { "task_struct", "__state" },
 		[TASK_ON_CPU] = { "task_struct", "on_cpu" },
 		[TASK_THREAD_INFO] = { "task_struct", "thread_info" },
@@ -155,6 +159,7 @@ static int load_reader(const uint32_t facts[FACT_COUNT], const struct arch *arch
 		 */
 		SEE(on_cpu, R6, facts[TASK_ON_CPU]),
 		SEE(state, R6, facts[TASK_STATE]),
+		SEE(flags, R6, facts[TASK_FLAGS]),
 		SEE(cpu, R6, facts[TASK_THREAD_INFO] + facts[INFO_CPU]),
 		SEE(queued_ns, R6, facts[TASK_SCHED_INFO] + facts[SCHED_QUEUED]),
 		SEE(our_turn_ns, R9, facts[TASK_SCHED_INFO] + facts[SCHED_ARRIVAL]),
@@ -256,7 +261,11 @@ static enum whereabouts whereabouts_of(const struct sight *sight)
 {
 	/* Of the kernel's task states. The higher bits only qualify these. */
 	enum { RUNNING, INTERRUPTIBLE, UNINTERRUPTIBLE, STATE_BITS = 0xff, NO_LOAD = 0x400 };
+	enum { FLAG_EXITING = 4 };
 
+	/* Whoever joins it may free or reuse its stack before it has gone. */
+	if (sight->flags & FLAG_EXITING)
+		return THREAD_ELSEWHERE;
 	if (sight->on_cpu)
 		return THREAD_ON_CPU;
 	/* One switch sets both times, from one reading of its CPU's clock. */
@@ -306,7 +315,8 @@ const uint8_t *peek_on_cpu(const struct peeker *peeker, const struct task_addres
 
 	request.test.flags = BPF_F_TEST_RUN_ON_CPU;
 	request.test.cpu = peek->cpu;
-	if (!run_reader(peeker, address, arch, &request, peek) || request.test.retval > STACK_ROOM)
+	if (!run_reader(peeker, address, arch, &request, peek) ||
+	    request.test.retval > STACK_ROOM || peek->whereabouts != THREAD_ON_CPU)
 		return NULL;
 
 	size_t copied = request.test.retval;

@@ -108,7 +108,7 @@ static enum capture_outcome copy_on_cpu(struct capture_thread *thread, struct sn
 static enum capture_outcome request_copy(struct capture_thread *thread)
 {
 	if (!open_event(thread))
-		return errno == ESRCH && !thread->capture->perf_refused ? CAPTURE_MISSED
+		return errno == ESRCH && !thread->capture->perf_refused ? CAPTURE_ENDING
 									: CAPTURE_REFUSED;
 	refresh_before(thread);
 	if (!perf_copy_arm(&thread->event)) {

@@ -277,6 +277,9 @@ void thread_answer(struct sampled_thread *thread, enum capture_outcome outcome,
 	case CAPTURE_MISSED:
 		thread_retake(thread);
 		break;
+	case CAPTURE_ENDING:
+		thread_write_off(thread, "starting or ending");
+		break;
 	case CAPTURE_UNSAFE:
 		thread_write_off(thread, "unsafe to stop");
 		break;

@@ -198,6 +198,17 @@ TEST(sampling_flat_out_truncates_nothing)
 	child_kill(&target);
 }
 
+/* Its joiner frees or reuses a thread's stack while the thread is still on its way out. */
+TEST(an_ending_thread_is_not_read_from_a_stack_that_it_has_lost)
+{
+	const struct kind kind = { .build = "gcc -O2 $from/births.c", .is_busy = true };
+	struct child target = start(&kind);
+
+	assert_no_stack(run_ok("$WALLPROF -f folded -s 1 -n 2000 %d", target.pid),
+			"truncated start_thread");
+	child_kill(&target);
+}
+
 /* The goroutine's stack changes as it runs, so only a stopped process shows all of these. */
 TEST(go_switches_lead_back_to_the_goroutine)
 {
@@ -227,6 +238,7 @@ int main(int argc, char **argv)
 	struct CMUnitTest tests[] = {
 		[ARRAY_SIZE(kinds)] = cmocka_unit_test(go_switches_lead_back_to_the_goroutine),
 		cmocka_unit_test(sampling_flat_out_truncates_nothing),
+		cmocka_unit_test(an_ending_thread_is_not_read_from_a_stack_that_it_has_lost),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
