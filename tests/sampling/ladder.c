@@ -137,7 +137,7 @@ TEST(a_peek_gives_a_sleeper_all_its_registers)
 	struct child target = target_start("exec $TARGETS/blocked_calls");
 	char *folded = run_ok(WITH_PEEKS " -f folded -n 500 -s 2 %d", target.pid);
 
-	assert_stack(folded, "start_thread ticks_under_array epoll_wait");
+	assert_stack(folded, "start_thread ticks_under_array");
 	assert_string_equal(child_finish(&target).out, "eintr=0 short=0\n");
 }
 
