@@ -132,6 +132,8 @@ TEST(scrolls_a_long_tree)
 {
 	terminal_do("resize-window -y 12");
 	start_top("", "");
+	/* The finding comes after a few rounds, and takes rows from the tree. */
+	terminal_await("DEADLOCK");
 	press("Tab End");
 	terminal_await("lines [0-9]+-([0-9]+) of \\1\n.*first_act");
 	press("Home");
