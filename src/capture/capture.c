@@ -194,6 +194,13 @@ void thread_begin_snapshot(struct capture_thread *thread, enum snapshot_source s
 	snapshot->tid = thread->tid;
 }
 
+void thread_begin_running(struct capture_thread *thread, enum snapshot_source source,
+			  const uint8_t *top, size_t size, struct snapshot *snapshot)
+{
+	snapshot->syscall = (struct syscall){ .number = -1 };
+	thread_begin_snapshot(thread, source, top, size, snapshot);
+}
+
 /* The kernel's copy ends at a page that was never touched. Once we have read that, it does not. */
 static void fill_holes(struct capture *capture)
 {

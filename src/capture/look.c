@@ -171,8 +171,7 @@ static enum look look_through_peek(struct capture_thread *thread, struct glance 
 	thread->queued = peek.whereabouts == THREAD_QUEUED;
 	glance->state = thread->queued ? STATE_RUNNABLE : STATE_RUNNING;
 	snapshot->registers = peek.registers;
-	snapshot->syscall = (struct syscall){ .number = -1 };
-	thread_begin_snapshot(thread, SNAPSHOT_HELD, capture->top, size, snapshot);
+	thread_begin_running(thread, SNAPSHOT_HELD, capture->top, size, snapshot);
 	capture->hold = HELD_AS_PEEKED;
 	return LOOK_PREEMPTED;
 }

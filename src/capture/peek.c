@@ -132,8 +132,7 @@ static int load_finder(const uint32_t facts[FACT_COUNT])
 	return load(code, ARRAY_SIZE(code), facts[TASK_ITERATOR]);
 }
 
-/* Fills a field of the sight, at R7, from the kernel's memory. One that cannot be read is zeroed.
- */
+/* Fills a field of the sight, at R7, from the kernel's memory. What cannot be read is zero. */
 #define SEE_BYTES(field, size, base, offset)                                                 \
 	MOVE(R1, R7), ADD(R1, offsetof(struct sight, field)), SET(R2, size), MOVE(R3, base), \
 		ADD(R3, offset), CALL(probe_read_kernel)
@@ -155,8 +154,7 @@ static int load_reader(const uint32_t facts[FACT_COUNT], const struct arch *arch
 		SEE(activity.slices, R6, facts[TASK_SCHED_INFO] + facts[SCHED_SLICES]),
 		SEE(activity.wait_ns, R6, facts[TASK_SCHED_INFO] + facts[SCHED_WAIT]),
 		SEE(activity.cpu_ns, R6, facts[TASK_ENTITY] + facts[ENTITY_CPU_TIME]),
-		/* In this order: one that is off its CPU and then runnable stays so until it runs.
-		 */
+		/* In this order: off its CPU and then runnable, it stays so until it runs. */
 		SEE(on_cpu, R6, facts[TASK_ON_CPU]),
 		SEE(state, R6, facts[TASK_STATE]),
 		SEE(flags, R6, facts[TASK_FLAGS]),

@@ -94,8 +94,7 @@ bool perf_copy_arm(struct perf_copy *event)
 {
 	if (perf_copy_has_fired(event))
 		empty_ring(event);
-	/* The kernel disables a spent event a moment after its copy shows, which would undo this.
-	 */
+	/* The kernel disables a spent event just after its copy shows, which would undo this. */
 	if (!event->armed)
 		event->armed = !ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0) &&
 			       !ioctl(event->fd, PERF_EVENT_IOC_REFRESH, 1);

@@ -106,8 +106,7 @@ bool preempted_read(struct capture_thread *thread, struct glance *glance)
 	glance->state =
 		monotonic_ns() - sample.time_ns > OUR_OWN_DOING_NS ? STATE_RUNNABLE : STATE_RUNNING;
 	thread->preempted_ns = sample.time_ns;
-	snapshot->syscall = (struct syscall){ .number = -1 };
-	thread_begin_snapshot(thread, SNAPSHOT_HELD, sample.stack, sample.stack_size, snapshot);
+	thread_begin_running(thread, SNAPSHOT_HELD, sample.stack, sample.stack_size, snapshot);
 	thread->capture->hold = HELD_AS_SWITCHED;
 	return true;
 }

@@ -9,8 +9,7 @@
 #include <errno.h>
 #include <string.h>
 
-/* For this long after it was seen in a call that a stop harms, a thread is likely to be in another.
- */
+/* For this long after it was seen in a call that a stop harms, a thread may be in another. */
 #define CAUTION_NS NS_PER_S
 
 /* A stop copies this much of a stack. A thread that needs more is held during its walk. */
@@ -100,8 +99,7 @@ static enum capture_outcome copy_on_cpu(struct capture_thread *thread, struct sn
 	if (!stack)
 		return CAPTURE_MISSED;
 	snapshot->registers = capture->peek.registers;
-	snapshot->syscall = (struct syscall){ .number = -1 };
-	thread_begin_snapshot(thread, SNAPSHOT_COPIED, stack, size, snapshot);
+	thread_begin_running(thread, SNAPSHOT_COPIED, stack, size, snapshot);
 	return CAPTURE_READY;
 }
 
@@ -187,20 +185,24 @@ static enum capture_outcome request_stop(struct capture_thread *thread, bool hol
 	return await_stop(thread);
 }
 
+static enum capture_outcome request_registers(struct capture_thread *thread)
+{
+	/* A stop would give no register that the peek has not. */
+	if (thread->capture->look_peeked)
+		return CAPTURE_UNSAFE;
+
+	bool may_stop = may_stop_sleeper(thread);
+	preempted_want_registers(thread, may_stop);
+	return may_stop ? request_stop(thread, false) : CAPTURE_UNSAFE;
+}
+
 enum capture_outcome capture_request(struct capture_thread *thread, enum request_kind kind,
 				     struct snapshot *snapshot)
 {
 	if (thread->copying || thread->stop_awaited)
 		return CAPTURE_PENDING;
-	/* A stop would give no register that the peek has not. */
-	if (kind == REQUEST_REGISTERS && thread->capture->look_peeked)
-		return CAPTURE_UNSAFE;
-	if (kind == REQUEST_REGISTERS) {
-		bool may_stop = may_stop_sleeper(thread);
-
-		preempted_want_registers(thread, may_stop);
-		return may_stop ? request_stop(thread, false) : CAPTURE_UNSAFE;
-	}
+	if (kind == REQUEST_REGISTERS)
+		return request_registers(thread);
 	if (kind == REQUEST_HELD && !thread->stop_refused && may_stop_running(thread))
 		return request_stop(thread, true);
 	if (thread->capture->look_peeked)
@@ -224,8 +226,7 @@ static enum capture_outcome collect_copy(struct capture_thread *thread, struct s
 		request_close_event(thread);
 	if (!taken)
 		return CAPTURE_MISSED;
-	snapshot->syscall = (struct syscall){ .number = -1 };
-	thread_begin_snapshot(thread, SNAPSHOT_COPIED, sample.stack, sample.stack_size, snapshot);
+	thread_begin_running(thread, SNAPSHOT_COPIED, sample.stack, sample.stack_size, snapshot);
 	return CAPTURE_READY;
 }
 

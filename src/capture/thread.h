@@ -105,6 +105,10 @@ size_t thread_stack_size(const struct capture_thread *thread, uint64_t sp);
 void thread_begin_snapshot(struct capture_thread *thread, enum snapshot_source source,
 			   const uint8_t *top, size_t size, struct snapshot *snapshot);
 
+/* The same for a thread that was caught running, whose system call is not known. */
+void thread_begin_running(struct capture_thread *thread, enum snapshot_source source,
+			  const uint8_t *top, size_t size, struct snapshot *snapshot);
+
 /* A perf event's work at each switch is a trifle only if switches are this far apart. */
 enum { TRIPWIRE_CYCLE_NS = 2000 * 1000, COPY_CYCLE_NS = 4000 * 1000 };
 
