@@ -228,8 +228,8 @@ static void learn_from_walk(struct capture_thread *thread)
 	if (capture->source == SNAPSHOT_BLOCKED)
 		return;
 	windows_clear(&thread->witness.before);
-	array_for_each(window, copy->far.list)
-		arrput(thread->witness.before.list, *window);
+	stack_copy_list_far(copy, &thread->witness.before.list);
+	thread->foreseen_walks = arrlen(copy->far.list) ? 0 : thread->foreseen_walks + 1;
 }
 
 bool capture_confirm(struct capture_thread *thread)
@@ -250,7 +250,7 @@ bool capture_confirm(struct capture_thread *thread)
 		else if (capture->hold == HELD_AS_SWITCHED)
 			confirmed = read_no_more || perf_copy_is_current(&thread->switches);
 		else
-			confirmed = stopper_let_go(capture->stopper, thread->stop);
+			confirmed = request_end_hold(thread, read_no_more);
 		break;
 	default:
 		confirmed = !capture->copy.unvouched &&

@@ -12,8 +12,14 @@
 /* For this long after it was seen in a call that a stop harms, a thread may be in another. */
 #define CAUTION_NS NS_PER_S
 
-/* A stop copies this much of a stack. A thread that needs more is held during its walk. */
-enum { STOP_STACK_SIZE = 64 * 1024, MOST_LAPSED_HOLDS = 4 };
+enum {
+	/* A stop copies this much of a stack, and the far windows of the last walk. */
+	STOP_STACK_SIZE = 64 * 1024,
+	/* A thread with far windows is held until those have been enough this many times. */
+	SETTLING_WALKS = 3,
+	/* Past these, the copy has to do, and each later sample tries only one hold. */
+	MOST_LAPSED_HOLDS = 4,
+};
 
 void request_close_event(struct capture_thread *thread)
 {
@@ -176,7 +182,9 @@ static enum capture_outcome request_stop(struct capture_thread *thread, bool hol
 	stop->arch = target->arch;
 	stop->stack_size = STOP_STACK_SIZE;
 	stop->stack_end = thread->stack_end;
-	stop->hold = hold || arrlen(thread->witness.before.list);
+	windows_plan(&stop->far, thread->witness.before.list);
+	stop->hold = (hold || (stop->far.list && thread->foreseen_walks < SETTLING_WALKS)) &&
+		     thread->lapsed_holds < MOST_LAPSED_HOLDS;
 	stop->owner = thread;
 	capture->ever_held |= stop->hold;
 	memcpy(stop->expected, capture->syscall_text, sizeof stop->expected);
@@ -243,17 +251,18 @@ static void note_transfer(struct capture_thread *thread, const struct stop *stop
 	thread->cut_short |= stop->syscall_result > 0 && (uint64_t)stop->syscall_result < size;
 }
 
-static enum capture_outcome collect_stop(struct capture_thread *thread, const struct stop *stop,
+static enum capture_outcome collect_stop(struct capture_thread *thread, struct stop *stop,
 					 struct snapshot *snapshot)
 {
 	stop_awaiting(thread);
 	if (stop->outcome != CAPTURE_READY)
 		return stop->outcome;
-	/* We came too late for the hold. After a few of those, the copy has to do. */
+
 	bool held = stop->held;
-	if (stop->hold && !held && !thread->resting && thread->lapsed_holds++ < MOST_LAPSED_HOLDS)
+	if (stop->hold && !held && !thread->resting) {
+		thread->lapsed_holds++;
 		return CAPTURE_MISSED;
-	thread->lapsed_holds = 0;
+	}
 	thread->disturbed = thread->resting;
 	snapshot->registers = stop->registers;
 	snapshot->syscall = stop->syscall;
@@ -261,7 +270,18 @@ static enum capture_outcome collect_stop(struct capture_thread *thread, const st
 	windows_clear(&thread->witness.before);
 	thread_begin_snapshot(thread, held ? SNAPSHOT_HELD : SNAPSHOT_COPIED, stop->stack,
 			      stop->stack_size, snapshot);
+	thread->capture->copy.exact = &stop->far;
+	thread->capture->copy.sealed = thread->lapsed_holds == MOST_LAPSED_HOLDS;
+	thread->lapsed_holds -= thread->capture->copy.sealed;
 	return CAPTURE_READY;
+}
+
+bool request_end_hold(struct capture_thread *thread, bool read_no_more)
+{
+	bool lasted = stopper_let_go(thread->capture->stopper, thread->stop) || read_no_more;
+
+	thread->lapsed_holds = lasted ? 0 : thread->lapsed_holds + 1;
+	return lasted;
 }
 
 static void end_stop(struct capture *capture, struct stop *stop)

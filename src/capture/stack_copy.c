@@ -13,6 +13,8 @@ enum {
 	/* Far above any real stack. They bound the work that a corrupt one can cause. */
 	MOST_WINDOWS = 1024,
 	MOST_BYTES = 256 * 1024 * 1024,
+	/* A thread's usual stack. Copying it all takes about a millisecond. */
+	MOST_PLANNED_BYTES = 8 * 1024 * 1024,
 	/* With this many, nothing in the far stack is worth trusting. */
 	MOST_RESTLESS_WORDS = 64,
 	/* A few frames' worth. */
@@ -27,6 +29,27 @@ void windows_add(struct windows *windows, struct memory *source, uint64_t addres
 	arrsetlen(windows->bytes, window.offset + window.size);
 	if (window.size)
 		arrput(windows->list, window);
+}
+
+void windows_plan(struct windows *windows, const struct window *wanted)
+{
+	array_for_each(range, wanted) {
+		struct window window = { range->address, range->size, arrlenu(windows->bytes),
+					 false };
+
+		if (window.offset + window.size > MOST_PLANNED_BYTES)
+			break;
+		/* So that no page faults while a thread waits for us. */
+		memset(arraddnptr(windows->bytes, window.size), 0, window.size);
+		arrput(windows->list, window);
+	}
+}
+
+void windows_fill(struct windows *windows, struct memory *source)
+{
+	array_for_each(window, windows->list)
+		window->size = source->read(source, window->address,
+					    windows->bytes + window->offset, window->size);
 }
 
 void windows_clear(struct windows *windows)
@@ -47,13 +70,15 @@ static bool covers(uint64_t start, size_t length, uint64_t address, size_t size)
 }
 
 /* Newest first, since a walk moves on and seldom returns. */
-static const uint8_t *windows_find(const struct windows *windows, uint64_t address, size_t size)
+static const uint8_t *windows_find(struct windows *windows, uint64_t address, size_t size)
 {
 	for (ptrdiff_t i = arrlen(windows->list); i--;) {
-		const struct window *window = &windows->list[i];
+		struct window *window = &windows->list[i];
 
-		if (covers(window->address, window->size, address, size))
+		if (covers(window->address, window->size, address, size)) {
+			window->used = true;
 			return windows->bytes + window->offset + (address - window->address);
+		}
 	}
 	return NULL;
 }
@@ -78,7 +103,7 @@ static const uint8_t *open_window(struct stack_copy *copy, uint64_t address, siz
 }
 
 /* Whether the locals above a word stayed as they were, too. */
-static bool is_calm(const struct stack_copy *copy, uint64_t address)
+static bool is_calm(struct stack_copy *copy, uint64_t address)
 {
 	for (size_t size = CALM_SIZE; size; size /= 2) {
 		const uint8_t *before = windows_find(&copy->witness->before, address, size);
@@ -117,6 +142,10 @@ static bool witness_vouches(struct stack_copy *copy, uint64_t address, const uin
 
 static const uint8_t *find_far(struct stack_copy *copy, uint64_t address, size_t size)
 {
+	const uint8_t *exact = copy->exact ? windows_find(copy->exact, address, size) : NULL;
+
+	if (exact || copy->sealed)
+		return exact;
 	/* Just below sp lies the red zone, which a running thread overwrites at once. */
 	if (copy->witness && address < copy->address && copy->address - address <= PAGE)
 		return NULL;
@@ -156,4 +185,14 @@ void stack_copy_reset(struct stack_copy *copy, struct memory *source, uint64_t a
 		.witness = witness,
 		.read_end = address,
 	};
+}
+
+void stack_copy_list_far(const struct stack_copy *copy, struct window **list)
+{
+	if (copy->exact)
+		array_for_each(window, copy->exact->list)
+			if (window->used)
+				arrput(*list, *window);
+	array_for_each(window, copy->far.list)
+		arrput(*list, *window);
 }

@@ -10,6 +10,7 @@ struct window {
 	uint64_t address;
 	size_t size;
 	size_t offset; /* Into `bytes`. */
+	bool used;
 };
 
 /* Zero is an empty set. */
@@ -20,6 +21,12 @@ struct windows {
 
 /* Copies a range, or as much of it as can be read. */
 void windows_add(struct windows *windows, struct memory *source, uint64_t address, size_t size);
+
+/* Makes room for the same ranges as `wanted` has, up to a few megabytes, to be filled later. */
+void windows_plan(struct windows *windows, const struct window *wanted);
+
+/* Reads each window again. One that has shrunk is cut short. */
+void windows_fill(struct windows *windows, struct memory *source);
 void windows_clear(struct windows *windows);
 void windows_deinit(struct windows *windows);
 
@@ -39,6 +46,8 @@ struct stack_copy {
 	uint64_t address; /* Of `top`. */
 	const uint8_t *top;
 	size_t top_size;
+	struct windows *exact; /* Borrowed: those that were copied along with `top`. Or NULL. */
+	bool sealed;	       /* Nothing else may be read. */
 	struct windows far;
 
 	struct witness *witness; /* NULL while the thread stands still. */
@@ -49,3 +58,6 @@ struct stack_copy {
 /* Starts a new snapshot on a borrowed copy of the stack from `address` on. */
 void stack_copy_reset(struct stack_copy *copy, struct memory *source, uint64_t address,
 		      const uint8_t *top, size_t top_size, struct witness *witness);
+
+/* Appends the ranges beyond `top` that have been read from. */
+void stack_copy_list_far(const struct stack_copy *copy, struct window **list);

@@ -17,7 +17,7 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
-/* Enough to walk 10,000 frames. A walk that takes longer loses its snapshot. */
+/* A walk that takes longer can keep only what was copied as the thread stopped. */
 #define LONGEST_HOLD_NS (3 * NS_PER_MS)
 
 /* A thread that waits for a CPU stops within this, even in a throttled cgroup. */
@@ -52,6 +52,7 @@ struct stopper {
 void stop_destroy(struct stop *stop)
 {
 	free(stop->stack);
+	windows_deinit(&stop->far);
 	free(stop);
 }
 
@@ -154,6 +155,7 @@ static enum capture_outcome copy_thread(struct stop *stop, int status)
 	if (stop->stack_end > sp)
 		stop->stack_size = MIN(stop->stack_size, stop->stack_end - sp);
 	stop->stack_size = remote_read(stop->tid, sp, stop->stack, stop->stack_size);
+	windows_fill(&stop->far, &(struct thread_memory){ { read_thread }, stop->tid }.memory);
 	return CAPTURE_READY;
 }
 

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "capture/capture.h"
+#include "stack_copy.h"
 
 #include <stdatomic.h>
 
@@ -20,6 +21,7 @@ struct stop {
 	char expected[SYSCALL_TEXT_SIZE]; /* No stop unless its `syscall` file still says this. */
 	size_t stack_size;		  /* How much to copy; afterwards, how much was. */
 	uint64_t stack_end; /* Where its stack is known to end, which saves copying more; or 0. */
+	struct windows far; /* Planned, and filled during the stop. */
 	bool hold;	    /* Keep it stopped until `stopper_let_go`, briefly. */
 	void *owner;	    /* The requester's. */
 

@@ -87,6 +87,7 @@ struct capture_thread {
 	bool cut_short;	      /* A stop has cost it a short count, or an EINTR. */
 	uint64_t delicate_ns; /* When it last left a call that a stop would have failed for good. */
 	unsigned lapsed_holds;
+	uint64_t foreseen_walks; /* In a row, that read no far window but those of their stop. */
 	struct syscall transfer; /* The last one that it was seen in, */
 	uint64_t transfer_ns;	 /* and when. */
 };
@@ -123,6 +124,9 @@ void thread_lay_tripwire(struct capture_thread *thread);
 void thread_remove_tripwire(struct capture_thread *thread);
 
 void request_close_event(struct capture_thread *thread);
+
+/* Lets a stopped thread go after its walk. False if it had gone before the walk's last read. */
+bool request_end_hold(struct capture_thread *thread, bool read_no_more);
 
 /* Takes in how often it got a CPU since the last look, and how long it waited for one. */
 void preempted_observe(struct capture_thread *thread, uint64_t slices, uint64_t waited_ns);

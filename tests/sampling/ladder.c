@@ -155,6 +155,11 @@ TEST(a_running_thread_10000_frames_deep)
 	assert_stack(profile_far_stack(*state, "deep", 30), "start_thread deep_root recurse spin");
 }
 
+TEST(a_running_thread_whose_walk_outlasts_any_hold)
+{
+	assert_stack(profile_far_stack(*state, "deep 200000", 5), "start_thread deep_root spin");
+}
+
 TEST(a_running_thread_on_a_signal_stack)
 {
 	char *folded = profile_far_stack(*state, "alternate", 50);
@@ -192,6 +197,7 @@ int main(void)
 		cmocka_unit_test(threads_that_switch_often_are_left_without_perf_events),
 		cmocka_unit_test(a_peek_gives_a_sleeper_all_its_registers),
 		IN_EACH_MODE(a_running_thread_10000_frames_deep),
+		IN_EACH_MODE(a_running_thread_whose_walk_outlasts_any_hold),
 		IN_EACH_MODE(a_running_thread_on_a_signal_stack),
 		IN_EACH_MODE(a_far_caller_is_never_read_from_another_moment),
 	};

@@ -6,6 +6,7 @@
 #include <signal.h>
 
 static atomic_int spinning;
+static int frames;
 
 static FRAME void spin(void)
 {
@@ -25,7 +26,7 @@ static FRAME void recurse(int depth)
 
 static FRAME void *deep_root(void *unused)
 {
-	recurse(10000);
+	recurse(frames);
 	return unused;
 }
 
@@ -90,7 +91,8 @@ static FRAME void *switching_root(void *unused)
 
 int main(int argc, char **argv)
 {
-	CHECK(argc == 2);
+	CHECK(argc >= 2);
+	frames = argv[2] ? atoi(argv[2]) : 10000;
 	start_thread_named(argv[1],
 			   *argv[1] == 'd'   ? deep_root
 			   : *argv[1] == 'a' ? signalled_root
