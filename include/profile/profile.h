@@ -66,6 +66,7 @@ struct stack_key {
 
 struct stack {
 	struct stack_key key;
+	stack_id last_callee; /* Of `profile_intern_call`, which tries it first. */
 };
 
 enum thread_state {
@@ -238,6 +239,11 @@ void profile_name_frame(struct profile *profile, frame_id frame, const struct fr
 			uint32_t count);
 
 stack_id profile_intern_stack(struct profile *profile, stack_id caller, frame_id frame);
+
+/* The same for a frame at an address, and quick if this caller led there last time too. */
+stack_id profile_intern_call(struct profile *profile, stack_id caller, binary_id binary,
+			     uint64_t file_vaddr);
+
 wait_id profile_intern_wait(struct profile *profile, const struct wait *wait);
 process_id profile_add_process(struct profile *profile, struct profile_process process);
 thread_id profile_add_thread(struct profile *profile, process_id process, pid_t tid,

@@ -28,23 +28,12 @@ void locator_deinit(struct locator *locator);
 /* Unwinds. This is the only step that needs the snapshot's memory. */
 enum unwind_end locator_walk(struct locator *locator, const struct snapshot *snapshot);
 
-/*
- * A thread's previous stack, root first, as an stb_ds vector. The next one mostly shares its outer
- * frames, which then need no lookup.
- */
-struct stack_memo {
-	const struct binary *binary;
-	uint64_t file_vaddr;
-	frame_id named;
-	stack_id stack;
-};
-
-/* The stack of the last walk. `memo` may be NULL. */
-stack_id locator_stack(struct locator *locator, struct stack_memo **memo);
+/* The stack of the last walk. */
+stack_id locator_stack(struct locator *locator);
 
 /* The place of the last walk, with its wait, for a thread that is blocked. */
 struct place locator_place(struct locator *locator, const struct snapshot *snapshot,
-			   enum thread_state state, struct stack_memo **memo);
+			   enum thread_state state);
 
 /* Whether the wait that was just found can change while the thread sleeps. */
 bool locator_watches(struct locator *locator, pid_t tid, wait_id wait);

@@ -49,9 +49,8 @@ static struct place locate_thread(struct locator *locator, const struct core_thr
 
 	locator_walk(locator, &snapshot);
 	if (thread->syscall.number < 0)
-		return (struct place){ .stack = locator_stack(locator, NULL),
-				       .state = STATE_RUNNING };
-	return locator_place(locator, &snapshot, STATE_SLEEPING, NULL);
+		return (struct place){ .stack = locator_stack(locator), .state = STATE_RUNNING };
+	return locator_place(locator, &snapshot, STATE_SLEEPING);
 }
 
 static void add_threads(struct profile *profile, struct core *core, const struct options *options)

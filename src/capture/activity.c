@@ -28,18 +28,30 @@ bool activity_peek(struct capture_thread *thread)
 						thread->process->target.arch, &capture->peek);
 }
 
-bool activity_read(struct capture_thread *thread, struct schedstat *activity)
+static bool read_file(struct capture_thread *thread, struct schedstat *activity)
 {
-	bool has_schedstat = thread->capture->has_schedstat;
 	char text[8192];
 
-	if (thread->process->target.space && activity_peek(thread)) {
-		*activity = thread->capture->peek.activity;
-		return true;
-	}
 	return task_file_read(thread, FILE_ACTIVITY, text, sizeof text) &&
-	       (has_schedstat ? proc_parse_schedstat(text, activity)
-			      : parse_status(text, activity));
+	       (thread->capture->has_schedstat ? proc_parse_schedstat(text, activity)
+					       : parse_status(text, activity));
+}
+
+bool activity_read(struct capture_thread *thread, struct schedstat *activity)
+{
+	if (!thread->process->target.space || !activity_peek(thread))
+		return read_file(thread, activity);
+	*activity = thread->capture->peek.activity;
+	return true;
+}
+
+/* Where nothing else is likely to be wanted of a peek. */
+static bool read_again(struct capture_thread *thread, struct schedstat *activity)
+{
+	thread->capture->peek_is_fresh = false;
+	return (thread->address.task &&
+		peek_activity(thread->capture->peeker, &thread->address, activity)) ||
+	       read_file(thread, activity);
 }
 
 bool activity_equal(const struct schedstat *a, const struct schedstat *b)
@@ -50,9 +62,9 @@ bool activity_equal(const struct schedstat *a, const struct schedstat *b)
 bool capture_is_still(struct capture_thread *thread)
 {
 	struct schedstat now;
-	bool still = thread->tripwire.page ? tripwire_is_untouched(&thread->tripwire)
-					   : activity_read(thread, &now) &&
-						     activity_equal(&now, &thread->activity);
+	bool still = thread->tripwire.page
+			     ? tripwire_is_untouched(&thread->tripwire)
+			     : read_again(thread, &now) && activity_equal(&now, &thread->activity);
 
 	task_files_trim(thread, false);
 	return still;
@@ -107,7 +119,7 @@ bool activity_has_held(struct capture_thread *thread, struct glance *glance)
 
 	if (thread->tripwire.page)
 		return tripwire_holds(&thread->tripwire);
-	if (!activity_read(thread, &after))
+	if (!read_again(thread, &after))
 		return false;
 	if (activity_equal(&after, &thread->activity))
 		return true;

@@ -13,8 +13,11 @@ enum { PIECE = 4096, STACK_ROOM = (PERF_STACK_SIZE / PIECE + 2) * PIECE };
 
 enum { MOST_KERNEL_WORDS = 64 }; /* More than any CPU's table asks for. */
 
-/* What the last peek found, in memory that we share with the kernel. */
+/* Memory that we share with the kernel: what to peek at, and what the last peek found. */
 struct sight {
+	struct task_address subject;
+	uint64_t wants_all; /* Else only the activity. */
+
 	struct schedstat activity;
 	uint8_t on_cpu;
 	uint32_t flags, state, cpu, kernel_tid;
@@ -137,23 +140,28 @@ static int load_finder(const uint32_t facts[FACT_COUNT])
 	MOVE(R1, R7), ADD(R1, offsetof(struct sight, field)), SET(R2, size), MOVE(R3, base), \
 		ADD(R3, offset), CALL(probe_read_kernel)
 #define SEE(field, base, offset) SEE_BYTES(field, sizeof((struct sight *)0)->field, base, offset)
+enum { SEE_LENGTH = 6 };
 
 /*
- * Takes a `struct task_address`, and fills the sight. If it has interrupted that very thread it
+ * Fills the sight for its subject. If it has interrupted that very thread it
  * copies the stack too, and returns how many bytes; else -1.
  */
 static int load_reader(const uint32_t facts[FACT_COUNT], const struct arch *arch, int map_fd)
 {
 	const struct bpf_insn code[] = {
-		LOAD(R6, R1, offsetof(struct task_address, task)),
-		LOAD(R8, R1, offsetof(struct task_address, registers)),
 		SET_TO_MAP(R7, map_fd),
-		CALL(get_current_task),
-		MOVE(R9, R0),
-
+		LOAD(R6, R7, offsetof(struct sight, subject.task)),
 		SEE(activity.slices, R6, facts[TASK_SCHED_INFO] + facts[SCHED_SLICES]),
 		SEE(activity.wait_ns, R6, facts[TASK_SCHED_INFO] + facts[SCHED_WAIT]),
 		SEE(activity.cpu_ns, R6, facts[TASK_ENTITY] + facts[ENTITY_CPU_TIME]),
+		LOAD(R0, R7, offsetof(struct sight, wants_all)),
+		SKIP_IF(R0, JNE, 0, SEE_LENGTH + 1),
+		SEE(kernel_tid, R6, facts[TASK_TID]),
+		RETURN,
+
+		LOAD(R8, R7, offsetof(struct sight, subject.registers)),
+		CALL(get_current_task),
+		MOVE(R9, R0),
 		/* In this order: off its CPU and then runnable, it stays so until it runs. */
 		SEE(on_cpu, R6, facts[TASK_ON_CPU]),
 		SEE(state, R6, facts[TASK_STATE]),
@@ -211,7 +219,8 @@ struct peeker *peeker_create(const struct arch *arch)
 
 	peeker->finder_fd = load_finder(facts);
 	peeker->reader_fd = load_reader(facts, arch, map_fd);
-	peeker->sight = mmap(NULL, sizeof(struct sight), PROT_READ, MAP_SHARED, map_fd, 0);
+	peeker->sight =
+		mmap(NULL, sizeof(struct sight), PROT_READ | PROT_WRITE, MAP_SHARED, map_fd, 0);
 	if (peeker->reader_fd >= 0 && peeker->sight != MAP_FAILED &&
 	    peek_find(peeker, gettid(), &own))
 		return peeker;
@@ -280,14 +289,31 @@ static enum whereabouts whereabouts_of(const struct sight *sight)
 }
 
 static bool run_reader(const struct peeker *peeker, const struct task_address *address,
-		       const struct arch *arch, union bpf_attr *request, struct peek *peek)
+		       bool wants_all, union bpf_attr *request)
+{
+	peeker->sight->subject = *address;
+	peeker->sight->wants_all = wants_all;
+	request->test.prog_fd = (uint32_t)peeker->reader_fd;
+	return !bpf(BPF_PROG_TEST_RUN, request) && peeker->sight->kernel_tid == address->kernel_tid;
+}
+
+bool peek_activity(const struct peeker *peeker, const struct task_address *address,
+		   struct schedstat *activity)
+{
+	REQUEST(request);
+
+	if (!run_reader(peeker, address, false, &request))
+		return false;
+	*activity = peeker->sight->activity;
+	return true;
+}
+
+static bool see_all(const struct peeker *peeker, const struct task_address *address,
+		    const struct arch *arch, union bpf_attr *request, struct peek *peek)
 {
 	const struct sight *sight = peeker->sight;
 
-	request->test.prog_fd = (uint32_t)peeker->reader_fd;
-	request->test.ctx_in = (uintptr_t)address;
-	request->test.ctx_size_in = sizeof *address;
-	if (bpf(BPF_PROG_TEST_RUN, request) || sight->kernel_tid != address->kernel_tid)
+	if (!run_reader(peeker, address, true, request))
 		return false;
 	peek->activity = sight->activity;
 	peek->whereabouts = whereabouts_of(sight);
@@ -303,7 +329,7 @@ bool peek_at(const struct peeker *peeker, const struct task_address *address,
 {
 	REQUEST(request);
 
-	return run_reader(peeker, address, arch, &request, peek);
+	return see_all(peeker, address, arch, &request, peek);
 }
 
 const uint8_t *peek_on_cpu(const struct peeker *peeker, const struct task_address *address,
@@ -313,8 +339,8 @@ const uint8_t *peek_on_cpu(const struct peeker *peeker, const struct task_addres
 
 	request.test.flags = BPF_F_TEST_RUN_ON_CPU;
 	request.test.cpu = peek->cpu;
-	if (!run_reader(peeker, address, arch, &request, peek) ||
-	    request.test.retval > STACK_ROOM || peek->whereabouts != THREAD_ON_CPU)
+	if (!see_all(peeker, address, arch, &request, peek) || request.test.retval > STACK_ROOM ||
+	    peek->whereabouts != THREAD_ON_CPU)
 		return NULL;
 
 	size_t copied = request.test.retval;

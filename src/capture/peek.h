@@ -49,6 +49,10 @@ bool peek_find(const struct peeker *peeker, pid_t tid, struct task_address *addr
 bool peek_at(const struct peeker *peeker, const struct task_address *address,
 	     const struct arch *arch, struct peek *peek);
 
+/* The same, for less. */
+bool peek_activity(const struct peeker *peeker, const struct task_address *address,
+		   struct schedstat *activity);
+
 /*
  * Interrupts the CPU where `peek` found the thread, to peek there. Returns its stack, of up to
  * PERF_STACK_SIZE bytes from sp, which lasts until the next call; or NULL if it has left.

@@ -140,9 +140,22 @@ void profile_name_frame(struct profile *profile, frame_id frame, const struct fr
 
 stack_id profile_intern_stack(struct profile *profile, stack_id caller, frame_id frame)
 {
-	struct stack entry = { { caller, frame } };
+	struct stack entry = { .key = { caller, frame } };
 
 	return INTERN(profile->stacks, entry);
+}
+
+stack_id profile_intern_call(struct profile *profile, stack_id caller, binary_id binary,
+			     uint64_t file_vaddr)
+{
+	stack_id stack = profile->stacks[caller].last_callee;
+	const struct frame_key *last = &profile->frames[profile->stacks[stack].key.frame].key;
+
+	if (stack && last->binary == binary && last->file_vaddr == file_vaddr)
+		return stack;
+	stack = profile_intern_stack(profile, caller,
+				     profile_intern_address(profile, binary, file_vaddr));
+	return profile->stacks[caller].last_callee = stack;
 }
 
 wait_id profile_intern_wait(struct profile *profile, const struct wait *wait)

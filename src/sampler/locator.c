@@ -46,63 +46,36 @@ static frame_id intern_label(struct profile *profile, const char *label)
 	return profile_intern_named(profile, FRAME_NATIVE, line);
 }
 
-static frame_id intern_frame(struct profile *profile, const struct backtrace_frame *frame)
+static stack_id intern_call(struct profile *profile, stack_id caller,
+			    const struct backtrace_frame *frame)
 {
-	if (frame->named)
-		return frame->named;
-	if (!frame->binary)
-		return intern_label(profile, "[unknown]");
-	return profile_intern_address(profile, binary_profile_id(frame->binary), frame->file_vaddr);
+	if (frame->named || !frame->binary)
+		return profile_intern_stack(profile, caller,
+					    frame->named ?: intern_label(profile, "[unknown]"));
+	return profile_intern_call(profile, caller, binary_profile_id(frame->binary),
+				   frame->file_vaddr);
 }
 
-/* How many frames of a complete trace, from the root, are as the memo has them. */
-static ptrdiff_t count_shared(const struct backtrace *trace, const struct stack_memo *memo)
-{
-	ptrdiff_t depth = arrlen(trace->frames), shared = 0;
-
-	for (; shared < MIN(depth, arrlen(memo)); shared++) {
-		const struct backtrace_frame *frame = &trace->frames[depth - 1 - shared];
-
-		if (frame->file_vaddr != memo[shared].file_vaddr ||
-		    frame->binary != memo[shared].binary || frame->named != memo[shared].named)
-			break;
-	}
-	return shared;
-}
-
-stack_id locator_stack(struct locator *locator, struct stack_memo **memo)
+stack_id locator_stack(struct locator *locator)
 {
 	struct profile *profile = locator->profile;
 	const struct backtrace *trace = &locator->trace;
 	stack_id stack = 0;
-	ptrdiff_t shared = 0;
 
-	if (trace->end != UNWIND_COMPLETE) {
+	if (trace->end != UNWIND_COMPLETE)
 		stack = profile_intern_stack(
 			profile, 0,
 			profile_intern_truncation(profile, unwind_end_reason(trace->end)));
-		memo = NULL;
-	} else if (memo) {
-		shared = count_shared(trace, *memo);
-		arrsetlen(*memo, (size_t)shared);
-		stack = shared ? arrlast(*memo).stack : 0;
-	}
-	for (ptrdiff_t i = arrlen(trace->frames) - shared; i--;) {
-		const struct backtrace_frame *frame = &trace->frames[i];
-
-		stack = profile_intern_stack(profile, stack, intern_frame(profile, frame));
-		if (memo)
-			arrput(*memo, ((struct stack_memo){ frame->binary, frame->file_vaddr,
-							    frame->named, stack }));
-	}
+	for (ptrdiff_t i = arrlen(trace->frames); i--;)
+		stack = intern_call(profile, stack, &trace->frames[i]);
 	return stack ? stack
 		     : profile_intern_stack(profile, 0, intern_label(profile, "[no user stack]"));
 }
 
 struct place locator_place(struct locator *locator, const struct snapshot *snapshot,
-			   enum thread_state state, struct stack_memo **memo)
+			   enum thread_state state)
 {
-	struct place place = { .stack = locator_stack(locator, memo), .state = state };
+	struct place place = { .stack = locator_stack(locator), .state = state };
 	struct wait wait = { 0 };
 
 	if (arrlen(locator->trace.frames)) {

@@ -59,7 +59,6 @@ struct sampled_thread {
 	struct subject *subject;
 	struct syscall syscall;
 	struct place partial;
-	struct stack_memo *memo;
 	uint64_t first_round, name_due_round;
 };
 

@@ -15,12 +15,6 @@ static struct sampler *sampler_of(const struct sampled_thread *thread)
 	return thread->subject->sampler;
 }
 
-/* Most threads are walked only once, and need none. */
-static struct stack_memo **memo_of(struct sampled_thread *thread)
-{
-	return thread->first_round == sampler_of(thread)->rounds ? NULL : &thread->memo;
-}
-
 void thread_set_name(struct sampled_thread *thread, const struct thread_name *kernel_name)
 {
 	struct subject *subject = thread->subject;
@@ -62,7 +56,6 @@ struct sampled_thread *thread_create(struct subject *subject, pid_t tid)
 void thread_destroy(struct sampled_thread *thread)
 {
 	capture_thread_destroy(thread->capture);
-	arrfree(thread->memo);
 	free(thread);
 }
 
@@ -161,7 +154,7 @@ static void read_blocked(struct sampled_thread *thread, const struct glance *gla
 		return;
 	}
 
-	struct place place = locator_place(locator, snapshot, glance->state, memo_of(thread));
+	struct place place = locator_place(locator, snapshot, glance->state);
 	place.wait = vouch_for_descriptor(thread, place.wait);
 	note_owner(thread, place.wait);
 	thread->syscall = snapshot->syscall;
@@ -181,9 +174,7 @@ static wait_id refine_lock(struct sampled_thread *thread, struct snapshot snapsh
 	if (strcmp(snapshot.arch->syscall_name(snapshot.syscall.number) ?: "", "futex") != 0)
 		return place.wait;
 
-	wait_id refined =
-		locator_place(&thread->subject->locator, &snapshot, place.state, memo_of(thread))
-			.wait;
+	wait_id refined = locator_place(&thread->subject->locator, &snapshot, place.state).wait;
 	return profile_wait(profile, refined)->kind == profile_wait(profile, place.wait)->kind
 		       ? place.wait
 		       : refined;
@@ -201,7 +192,7 @@ static void read_registers(struct sampled_thread *thread, const struct snapshot 
 		thread_retake(thread);
 		return;
 	}
-	place.stack = locator_stack(locator, memo_of(thread));
+	place.stack = locator_stack(locator);
 	if (thread->wants_registers && snapshot->arch->has_link_register)
 		place.wait = refine_lock(thread, *snapshot, place);
 	note_owner(thread, place.wait);

@@ -20,7 +20,8 @@ void sites_deinit(struct sites *sites)
 }
 
 /* By exact address: after DW_CFA_restore_state, libdw misreports where a row starts. */
-struct site *sites_get(struct sites *sites, const struct position *position)
+struct site *sites_get_caller(struct sites *sites, const struct position *position,
+			      struct site *callee)
 {
 	binary_id id = binary_profile_id(position->code->binary);
 	uint64_t key = position->address << 1 | position->is_return_address;
@@ -28,8 +29,13 @@ struct site *sites_get(struct sites *sites, const struct position *position)
 	while (arrlenu(sites->by_binary) <= id)
 		arrput(sites->by_binary, NULL);
 
-	struct site *site = hmgetp_null(sites->by_binary[id], key);
+	struct site *map = sites->by_binary[id];
+	if (callee && callee->last_caller < hmlenu(map) && map[callee->last_caller].key == key)
+		return &map[callee->last_caller];
 
+	struct site *site = hmgetp_null(sites->by_binary[id], key);
+	if (site && callee)
+		callee->last_caller = (uint32_t)(site - map);
 	if (site)
 		return site;
 
@@ -38,6 +44,11 @@ struct site *sites_get(struct sites *sites, const struct position *position)
 	find_rule(&sites->decoder, position, &fresh);
 	hmputs(sites->by_binary[id], fresh);
 	return hmgetp(sites->by_binary[id], key);
+}
+
+struct site *sites_get(struct sites *sites, const struct position *position)
+{
+	return sites_get_caller(sites, position, NULL);
 }
 
 enum arrival_kind site_arrival(struct site *site, const struct position *position)

@@ -23,6 +23,7 @@ struct site {
 	struct rule rule;
 	uint8_t arrival; /* enum arrival_kind */
 	bool has_relations, was_doubted;
+	uint32_t last_caller; /* An index into that caller's binary's map, to be tried first. */
 	struct relation *relations; /* An stb_ds vector. */
 	/* If not 0, the caller is believed only if it calls this address directly. */
 	uint64_t required_callee;
@@ -50,6 +51,10 @@ void sites_deinit(struct sites *sites);
 
 /* The position must be in a binary. The result lasts until the next call. */
 struct site *sites_get(struct sites *sites, const struct position *position);
+
+/* The same, and quick if `callee`, the last result or NULL, was called from there last time too. */
+struct site *sites_get_caller(struct sites *sites, const struct position *position,
+			      struct site *callee);
 
 /* Of a return address. It is left until needed, since it touches the binary's code. */
 enum arrival_kind site_arrival(struct site *site, const struct position *position);

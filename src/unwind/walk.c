@@ -31,7 +31,8 @@ struct walk {
 	struct backtrace *trace;
 	struct unwind_cursor cursor;
 	enum evidence evidence;
-	uint64_t required_callee; /* Of the site that it has just left. */
+	struct site *callee;	  /* The last site that it has left, */
+	uint64_t required_callee; /* and what that asks of its caller. */
 	struct obstacle obstacle;
 	struct location location; /* Of `located_pc`. */
 	uint64_t located_pc;
@@ -183,10 +184,11 @@ static bool leave_binary(struct walk *walk)
 {
 	struct position position = { &walk->code, walk->location.file_vaddr,
 				     walk->cursor.is_return_address };
-	struct site *site = sites_get(&walk->unwinder->sites, &position);
+	struct site *site = sites_get_caller(&walk->unwinder->sites, &position, walk->callee);
 	bool at_call = position.is_return_address ||
 		       (walk->snapshot->syscall.number >= 0 && !arrlen(walk->trace->frames));
 
+	walk->callee = site;
 	if (!is_established(walk, site, &position))
 		return end_with(walk, UNWIND_BAD_FRAME);
 	/* A planted address is not inside a call, so the byte before it is another function's. */

@@ -4,6 +4,7 @@
  */
 #include "probe.h"
 
+#include "base/containers.h"
 #include "base/text.h"
 #include "target/proc_files.h"
 
@@ -11,6 +12,38 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Opening a link costs about as much as this many reads save. */
+enum { READS_BEFORE_KEEPING = 4 };
+
+struct link_entry {
+	int key;
+	int link_fd; /* The link itself, not its file; or -1. */
+	unsigned reads;
+};
+
+/* A link that is kept open looks its descriptor up anew for each read, at a third of the cost. */
+static bool read_link(struct wait_probe *probe, int fd, char *link, size_t size)
+{
+	int proc_fd = probe->target->proc_fd;
+
+	if (hmgeti(probe->links, fd) < 0)
+		hmputs(probe->links, ((struct link_entry){ .key = fd, .link_fd = -1 }));
+
+	struct link_entry *entry = hmgetp(probe->links, fd);
+	if (++entry->reads == READS_BEFORE_KEEPING)
+		entry->link_fd =
+			host_keep_open(probe->host, proc_fd, "fd", fd, O_PATH | O_NOFOLLOW);
+	return entry->link_fd >= 0 ? proc_link(entry->link_fd, link, size, "%s", "")
+				   : proc_link(proc_fd, link, size, "fd/%d", fd);
+}
+
+void descriptors_forget(struct wait_probe *probe)
+{
+	for (ptrdiff_t i = 0; i < hmlen(probe->links); i++)
+		host_close_kept(probe->host, &probe->links[i].link_fd);
+	hmfree(probe->links);
+}
 
 static void pipe_label(struct wait_probe *probe, const char *link, uint32_t inode,
 		       enum peer_side side, struct label *label)
@@ -41,7 +74,7 @@ bool descriptor_label(struct wait_probe *probe, int fd, enum peer_side side, str
 	char link[LABEL_SIZE + 1];
 	const char *rest;
 
-	if (!proc_link(probe->target->proc_fd, link, sizeof link, "fd/%d", fd))
+	if (!read_link(probe, fd, link, sizeof link))
 		return false;
 	if ((rest = after_prefix(link, "socket:["))) {
 		label->kind = WAIT_SOCKET;

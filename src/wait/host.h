@@ -37,7 +37,11 @@ struct wait_host {
 	struct lock_hint *lock_hints;
 	struct owner_entry *shared_owners;
 	struct foreign_threads *foreign_threads;
-	size_t kept_descriptors; /* Open on behalf of all probes. */
+	int spare_descriptors; /* How many more the probes may keep open. */
 };
 
 void host_begin_round(struct wait_host *host, uint64_t now_ns);
+
+/* Opens FOLDER/NUMBER in a process's /proc folder, to keep. -1 if too many are kept already. */
+int host_keep_open(struct wait_host *host, int proc_fd, const char *folder, int number, int flags);
+void host_close_kept(struct wait_host *host, int *fd);

@@ -17,7 +17,6 @@ enum {
 	POLL_LIMIT = 1024, /* Entries read of an array. */
 	SELECT_LIMIT = 65536,
 	SMALL_EPOLL = 32, /* Up to here, a set is quick enough to read for each sample. */
-	KEPT_LIMIT = 32,  /* Of our own descriptors, which are scarce. */
 };
 
 /*
@@ -159,12 +158,9 @@ static char *read_epoll_info(struct wait_probe *probe, struct epoll_entry *entry
 	enum { PAGE = 4096 };
 	int proc_fd = probe->target->proc_fd;
 
-	if (entry->info_fd < 0 && entry->listed_ns && probe->host->kept_descriptors < KEPT_LIMIT) {
-		AUTO_FREE char *path = xasprintf("fdinfo/%d", entry->key);
-
-		entry->info_fd = openat(proc_fd, path, O_RDONLY | O_CLOEXEC);
-		probe->host->kept_descriptors += entry->info_fd >= 0;
-	}
+	if (entry->info_fd < 0 && entry->listed_ns)
+		entry->info_fd =
+			host_keep_open(probe->host, proc_fd, "fdinfo", entry->key, O_RDONLY);
 	if (entry->info_fd >= 0 && entry->set.count <= SMALL_EPOLL) {
 		char text[PAGE];
 		ssize_t size = pread(entry->info_fd, text, sizeof text, 0);
@@ -238,8 +234,7 @@ void poll_set_label(struct wait_probe *probe, const struct call *call, struct la
 
 static void release(struct wait_host *host, struct epoll_entry *entry)
 {
-	host->kept_descriptors -= entry->info_fd >= 0;
-	close_pointee(&entry->info_fd);
+	host_close_kept(host, &entry->info_fd);
 	free(entry->label);
 }
 

@@ -46,6 +46,7 @@ static void forget(struct wait_probe *probe, uint64_t unused_since_ns)
 {
 	KEEP_WHERE(probe->watches, watch, watch->seen_ns >= unused_since_ns);
 	poll_sets_forget(probe, unused_since_ns);
+	descriptors_forget(probe);
 	lock_origins_forget(probe);
 	locks_forget(probe);
 	owners_forget(probe);

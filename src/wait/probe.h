@@ -23,6 +23,7 @@ struct wait_probe {
 	struct lock_entry *locks;
 	struct owner_entry *owners;
 	struct epoll_entry *epolls;
+	struct link_entry *links;
 };
 
 /* call_label.c: for any call but those that wait for a lock. */
@@ -35,6 +36,8 @@ enum peer_side { PEER_NONE, PEER_ANY, PEER_WRITER, PEER_READER };
 
 /* Appends a descriptor's name and sets the label's kind. False if it is not open. */
 bool descriptor_label(struct wait_probe *probe, int fd, enum peer_side side, struct label *label);
+
+void descriptors_forget(struct wait_probe *probe);
 
 /* For a call of the shape CALL_PATH or CALL_PATH_AT. */
 void path_call_label(struct wait_probe *probe, const struct call *call, struct label *label);

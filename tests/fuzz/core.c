@@ -57,7 +57,7 @@ static void locate_threads(struct core *core, struct profile *profile)
 
 		locator_walk(&locator, &snapshot);
 		if (thread->syscall.number >= 0)
-			locator_place(&locator, &snapshot, STATE_SLEEPING, NULL);
+			locator_place(&locator, &snapshot, STATE_SLEEPING);
 	}
 	locator_deinit(&locator);
 	unwinder_destroy(unwinder);

@@ -117,7 +117,7 @@ static struct backtrace_frame *look(const struct snapshot *snapshot)
 	locator_walk(&locator, snapshot);
 	locator_walk(&locator, snapshot);
 	if (snapshot->syscall.number >= 0) {
-		wait_id wait = locator_place(&locator, snapshot, STATE_SLEEPING, NULL).wait;
+		wait_id wait = locator_place(&locator, snapshot, STATE_SLEEPING).wait;
 
 		if (locator_watches(&locator, snapshot->tid, wait))
 			locator_refresh_wait(&locator, snapshot->tid, &snapshot->syscall, wait);

@@ -106,7 +106,7 @@ bool try_look(struct observer *observer, pid_t tid, struct seen *seen)
 		locator_walk(&observer->locator, &snapshot);
 	}
 	*seen = seen_of(&observer->profile, tid,
-			locator_place(&observer->locator, &snapshot, STATE_SLEEPING, NULL).wait);
+			locator_place(&observer->locator, &snapshot, STATE_SLEEPING).wait);
 	return true;
 }
 
