@@ -6,6 +6,7 @@ targets = [
   'gaps',
   'quick_exec',
   'reexec',
+  'restless_calls',
   'signals',
   'streaming',
   'timeouts',

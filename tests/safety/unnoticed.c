@@ -27,6 +27,18 @@ TEST(sleepers_see_no_eintr_and_no_short_count)
 	assert_int_equal(folded_samples(folded, "in_epoll_under_array"), 5000);
 }
 
+TEST(a_stop_that_lands_in_a_call_is_mended)
+{
+	char *folded;
+
+#ifdef __aarch64__
+	skip();
+#endif
+	assert_string_equal(probe(WITHOUT_PERF, "restless_calls", "-n 60000 -s 0", &folded),
+			    "interrupted:\n");
+	assert_stack(folded, "start_thread work_and_wait");
+}
+
 TEST(a_writer_is_never_cut_short_twice)
 {
 	char *folded;
@@ -155,6 +167,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		IN_EACH_MODE(sleepers_see_no_eintr_and_no_short_count),
+		cmocka_unit_test(a_stop_that_lands_in_a_call_is_mended),
 		IN_EACH_MODE(a_writer_is_never_cut_short_twice),
 		IN_EACH_MODE(a_spinner_is_paused_only_without_perf_events),
 		IN_EACH_MODE(every_signal_arrives_once),
