@@ -45,26 +45,28 @@ bool activity_read(struct capture_thread *thread, struct schedstat *activity)
 	return true;
 }
 
-/* Where nothing else is likely to be wanted of a peek. */
-static bool read_again(struct capture_thread *thread, struct schedstat *activity)
-{
-	thread->capture->peek_is_fresh = false;
-	return (thread->address.task &&
-		peek_activity(thread->capture->peeker, &thread->address, activity)) ||
-	       read_file(thread, activity);
-}
-
 bool activity_equal(const struct schedstat *a, const struct schedstat *b)
 {
 	return a->cpu_ns == b->cpu_ns && a->wait_ns == b->wait_ns && a->slices == b->slices;
 }
 
+/* Whether a thread that had no CPU has had none since. `now` is left as it is if it has gone. */
+static bool has_not_run(struct capture_thread *thread, struct schedstat *now)
+{
+	bool on_cpu = false;
+
+	thread->capture->peek_is_fresh = false;
+	return ((thread->address.task &&
+		 peek_activity(thread->capture->peeker, &thread->address, now, &on_cpu)) ||
+		read_file(thread, now)) &&
+	       !on_cpu && activity_equal(now, &thread->activity);
+}
+
 bool capture_is_still(struct capture_thread *thread)
 {
 	struct schedstat now;
-	bool still = thread->tripwire.page
-			     ? tripwire_is_untouched(&thread->tripwire)
-			     : read_again(thread, &now) && activity_equal(&now, &thread->activity);
+	bool still = thread->tripwire.page ? tripwire_is_untouched(&thread->tripwire)
+					   : has_not_run(thread, &now);
 
 	task_files_trim(thread, false);
 	return still;
@@ -115,14 +117,13 @@ void activity_account(struct capture_thread *thread, const struct schedstat *now
 
 bool activity_has_held(struct capture_thread *thread, struct glance *glance)
 {
-	struct schedstat after;
+	struct schedstat after = thread->activity;
 
 	if (thread->tripwire.page)
 		return tripwire_holds(&thread->tripwire);
-	if (!read_again(thread, &after))
-		return false;
-	if (activity_equal(&after, &thread->activity))
+	if (has_not_run(thread, &after))
 		return true;
-	activity_account(thread, &after, glance);
+	if (!activity_equal(&after, &thread->activity))
+		activity_account(thread, &after, glance);
 	return false;
 }

@@ -16,7 +16,7 @@ enum { MOST_KERNEL_WORDS = 64 }; /* More than any CPU's table asks for. */
 /* Memory that we share with the kernel: what to peek at, and what the last peek found. */
 struct sight {
 	struct task_address subject;
-	uint64_t wants_all; /* Else only the activity. */
+	uint64_t wants_all; /* Else only the activity and `on_cpu`. */
 
 	struct schedstat activity;
 	uint8_t on_cpu;
@@ -151,11 +151,15 @@ static int load_reader(const uint32_t facts[FACT_COUNT], const struct arch *arch
 	const struct bpf_insn code[] = {
 		SET_TO_MAP(R7, map_fd),
 		LOAD(R6, R7, offsetof(struct sight, subject.task)),
+		LOAD(R8, R7, offsetof(struct sight, wants_all)),
+		/* First, since one that leaves its CPU after this has changed its activity by then.
+		 */
+		SKIP_IF(R8, JNE, 0, SEE_LENGTH),
+		SEE(on_cpu, R6, facts[TASK_ON_CPU]),
 		SEE(activity.slices, R6, facts[TASK_SCHED_INFO] + facts[SCHED_SLICES]),
 		SEE(activity.wait_ns, R6, facts[TASK_SCHED_INFO] + facts[SCHED_WAIT]),
 		SEE(activity.cpu_ns, R6, facts[TASK_ENTITY] + facts[ENTITY_CPU_TIME]),
-		LOAD(R0, R7, offsetof(struct sight, wants_all)),
-		SKIP_IF(R0, JNE, 0, SEE_LENGTH + 1),
+		SKIP_IF(R8, JNE, 0, SEE_LENGTH + 1),
 		SEE(kernel_tid, R6, facts[TASK_TID]),
 		RETURN,
 
@@ -298,13 +302,14 @@ static bool run_reader(const struct peeker *peeker, const struct task_address *a
 }
 
 bool peek_activity(const struct peeker *peeker, const struct task_address *address,
-		   struct schedstat *activity)
+		   struct schedstat *activity, bool *on_cpu)
 {
 	REQUEST(request);
 
 	if (!run_reader(peeker, address, false, &request))
 		return false;
 	*activity = peeker->sight->activity;
+	*on_cpu = peeker->sight->on_cpu;
 	return true;
 }
 

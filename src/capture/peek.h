@@ -27,7 +27,10 @@ enum whereabouts {
 	THREAD_ON_CPU,
 };
 
-/* The activity is read first. The rest is of one moment if a later peek finds that unchanged. */
+/*
+ * The activity is read first. The rest is of one moment if `peek_activity` later finds that
+ * unchanged, and the thread on no CPU: the kernel counts a turn a moment before it begins.
+ */
 struct peek {
 	struct schedstat activity;
 	enum whereabouts whereabouts;
@@ -51,7 +54,7 @@ bool peek_at(const struct peeker *peeker, const struct task_address *address,
 
 /* The same, for less. */
 bool peek_activity(const struct peeker *peeker, const struct task_address *address,
-		   struct schedstat *activity);
+		   struct schedstat *activity, bool *on_cpu);
 
 /*
  * Interrupts the CPU where `peek` found the thread, to peek there. Returns its stack, of up to

@@ -177,6 +177,18 @@ TEST(a_far_caller_is_never_read_from_another_moment)
 	assert_no_stack(folded, "right leaf_of_left");
 }
 
+TEST(a_thread_that_is_just_getting_a_cpu_is_not_read_in_motion)
+{
+	struct child target = target_start("exec $TARGETS/yielders");
+	char *folded = run_ok("%s -f folded -n 100000 -s 0 %d", (char *)*state, target.pid);
+
+	child_kill(&target);
+	assert_stack(folded, "left yield_on_left");
+	assert_no_stack(folded, "left yield_on_right");
+	assert_no_stack(folded, "right yield_on_left");
+	assert_lacks(folded, "bad return address");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -200,6 +212,7 @@ int main(void)
 		IN_EACH_MODE(a_running_thread_whose_walk_outlasts_any_hold),
 		IN_EACH_MODE(a_running_thread_on_a_signal_stack),
 		IN_EACH_MODE(a_far_caller_is_never_read_from_another_moment),
+		IN_EACH_MODE(a_thread_that_is_just_getting_a_cpu_is_not_read_in_motion),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
