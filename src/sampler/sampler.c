@@ -223,7 +223,10 @@ static bool poll_once(struct sampler *sampler, uint64_t deadline_ns, struct poll
 	for (size_t i = 0; i < count; i++)
 		ready |= (fds[i].revents = sampler->fds[i].revents);
 	capture_polled(sampler->capture, sampler->fds + count);
+
+	uint64_t polled_ns = monotonic_ns();
 	collect(sampler);
+	sampler->collecting_ns += monotonic_ns() - polled_ns;
 	return ready;
 }
 
@@ -297,10 +300,12 @@ void sampler_finish(struct sampler *sampler)
 {
 	uint64_t deadline_ns = monotonic_ns() + LAST_ANSWERS_NS;
 
-	sampler->starved_until_ns = 0;
+	/* The time that we take over deep stacks is no time in which a thread failed to answer. */
+	sampler->starved_until_ns = sampler->collecting_ns = 0;
 	for (uint64_t step_ns = NS_PER_MS / 4, chase_ns = monotonic_ns() + step_ns;
-	     capture_open_requests(sampler->capture) && monotonic_ns() < deadline_ns;) {
-		poll_once(sampler, MIN(chase_ns, deadline_ns), NULL, 0);
+	     capture_open_requests(sampler->capture) &&
+	     monotonic_ns() < deadline_ns + sampler->collecting_ns;) {
+		poll_once(sampler, MIN(chase_ns, deadline_ns + sampler->collecting_ns), NULL, 0);
 		if (monotonic_ns() >= chase_ns) {
 			retake_sleepers(sampler);
 			chase_ns = monotonic_ns() + (step_ns *= 2);

@@ -17,6 +17,7 @@ struct sampler {
 	size_t most_subjects;	    /* That we have descriptors for. */
 	uint64_t rounds;
 	uint64_t round_monotonic_ns, starved_until_ns;
+	uint64_t collecting_ns; /* Spent on answers between rounds. */
 	uint64_t owner_seen_ns; /* When a waiter's lock was last found held; or 0. */
 	struct pollfd *fds;
 };
