@@ -59,6 +59,7 @@ void capture_destroy(struct capture *capture)
 	arrfree(capture->queued);
 	arrfree(capture->copying);
 	windows_deinit(&capture->copy.far);
+	windows_deinit(&capture->exact);
 	free(capture);
 }
 
@@ -177,6 +178,15 @@ size_t thread_stack_size(const struct capture_thread *thread, uint64_t sp)
 	return thread->capture->last_stack_size;
 }
 
+void thread_copy_far(struct capture_thread *thread)
+{
+	struct windows *exact = &thread->capture->exact;
+
+	windows_clear(exact);
+	windows_plan(exact, thread->witness.before.list);
+	windows_fill(exact, &thread->process->target.memory);
+}
+
 void thread_begin_snapshot(struct capture_thread *thread, enum snapshot_source source,
 			   const uint8_t *top, size_t size, struct snapshot *snapshot)
 {
@@ -186,6 +196,7 @@ void thread_begin_snapshot(struct capture_thread *thread, enum snapshot_source s
 	stack_copy_reset(&capture->copy, &target->memory,
 			 snapshot->registers.value[target->arch->sp_register], top, size,
 			 source == SNAPSHOT_COPIED ? &thread->witness : NULL);
+	capture->copy.exact = source == SNAPSHOT_COPIED ? NULL : &capture->exact;
 	capture->source = snapshot->source = source;
 	capture->hold = HELD_BY_US;
 	capture->reads_at_copy = thread->process->reads;
@@ -213,7 +224,7 @@ static void fill_holes(struct capture *capture)
 }
 
 /* Remembers what the walk read, so that the next snapshot holds it from the start. */
-static void learn_from_walk(struct capture_thread *thread)
+static void learn_from_walk(struct capture_thread *thread, bool confirmed)
 {
 	struct capture *capture = thread->capture;
 	const struct stack_copy *copy = &capture->copy;
@@ -225,7 +236,8 @@ static void learn_from_walk(struct capture_thread *thread)
 			thread->stack_end = copy->read_end;
 		capture->last_stack_size = MIN(used, PERF_STACK_SIZE);
 	}
-	if (capture->source == SNAPSHOT_BLOCKED)
+	/* Most sleepers sleep through their walks, and need no windows. */
+	if (capture->source == SNAPSHOT_BLOCKED && confirmed && !arrlen(capture->exact.list))
 		return;
 	windows_clear(&thread->witness.before);
 	stack_copy_list_far(copy, &thread->witness.before.list);
@@ -258,6 +270,6 @@ bool capture_confirm(struct capture_thread *thread)
 		thread->far_walks += !confirmed && thread->far_walks < TRIAL_WALKS;
 		fill_holes(capture);
 	}
-	learn_from_walk(thread);
+	learn_from_walk(thread, confirmed);
 	return confirmed;
 }

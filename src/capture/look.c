@@ -108,6 +108,7 @@ static size_t copy_stack(struct capture_thread *thread, uint64_t sp)
 {
 	struct memory *memory = &thread->process->target.memory;
 
+	thread_copy_far(thread);
 	return memory->read(memory, sp, thread->capture->top, thread_stack_size(thread, sp));
 }
 

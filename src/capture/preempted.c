@@ -103,6 +103,9 @@ bool preempted_read(struct capture_thread *thread, struct glance *glance)
 	}
 	if (!perf_copy_read_latest(&thread->switches, thread->process->target.arch, &sample))
 		return false;
+	thread_copy_far(thread);
+	if (!perf_copy_is_current(&thread->switches))
+		return false;
 	glance->state =
 		monotonic_ns() - sample.time_ns > OUR_OWN_DOING_NS ? STATE_RUNNABLE : STATE_RUNNING;
 	thread->preempted_ns = sample.time_ns;

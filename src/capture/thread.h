@@ -37,6 +37,7 @@ struct capture {
 	enum snapshot_source source;
 	enum { HELD_BY_US, HELD_AS_SWITCHED, HELD_AS_PEEKED } hold; /* Why it stands still. */
 	uint64_t reads_at_copy;
+	struct windows exact; /* Copied along with `top`, from a thread that had no CPU. */
 	uint8_t top[PERF_STACK_SIZE];
 	size_t last_stack_size; /* A guess for a thread that has no history. */
 	char syscall_text[SYSCALL_TEXT_SIZE];
@@ -101,6 +102,9 @@ void task_files_close(struct capture_thread *thread);
 
 /* How much of a stack that starts at `sp` is worth copying at once. */
 size_t thread_stack_size(const struct capture_thread *thread, uint64_t sp);
+
+/* Copies the far windows of its last walk, so that the next need not outrun the thread. */
+void thread_copy_far(struct capture_thread *thread);
 
 /* Makes the stack in `top` the snapshot that is being walked. */
 void thread_begin_snapshot(struct capture_thread *thread, enum snapshot_source source,

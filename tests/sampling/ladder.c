@@ -160,6 +160,12 @@ TEST(a_running_thread_whose_walk_outlasts_any_hold)
 	assert_stack(profile_far_stack(*state, "deep 200000", 5), "start_thread deep_root spin");
 }
 
+TEST(a_sleeper_that_wakes_during_each_walk)
+{
+	assert_stack(profile_far_stack(*state, "deep 200000 3000", 10),
+		     "start_thread deep_root spin usleep");
+}
+
 TEST(a_running_thread_on_a_signal_stack)
 {
 	char *folded = profile_far_stack(*state, "alternate", 50);
@@ -210,6 +216,7 @@ int main(void)
 		cmocka_unit_test(a_peek_gives_a_sleeper_all_its_registers),
 		IN_EACH_MODE(a_running_thread_10000_frames_deep),
 		IN_EACH_MODE(a_running_thread_whose_walk_outlasts_any_hold),
+		IN_EACH_MODE(a_sleeper_that_wakes_during_each_walk),
 		IN_EACH_MODE(a_running_thread_on_a_signal_stack),
 		IN_EACH_MODE(a_far_caller_is_never_read_from_another_moment),
 		IN_EACH_MODE(a_thread_that_is_just_getting_a_cpu_is_not_read_in_motion),

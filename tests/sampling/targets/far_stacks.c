@@ -6,13 +6,14 @@
 #include <signal.h>
 
 static atomic_int spinning;
-static int frames;
+static int frames, nap_us;
 
 static FRAME void spin(void)
 {
 	spinning++;
 	while (!done)
-		;
+		if (nap_us)
+			usleep(nap_us);
 }
 
 static FRAME void recurse(int depth)
@@ -93,6 +94,7 @@ int main(int argc, char **argv)
 {
 	CHECK(argc >= 2);
 	frames = argv[2] ? atoi(argv[2]) : 10000;
+	nap_us = argc > 3 ? atoi(argv[3]) : 0;
 	start_thread_named(argv[1],
 			   *argv[1] == 'd'   ? deep_root
 			   : *argv[1] == 'a' ? signalled_root
