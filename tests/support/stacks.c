@@ -50,6 +50,18 @@ long folded_samples(const char *folded, const char *names)
 	return samples;
 }
 
+char *folded_without(const char *folded, const char *names)
+{
+	AUTO_FREE char *copy = xstrdup(folded);
+	char *rest = copy, *kept = text("%s\n", folded), *end = kept;
+
+	for (char *line; (line = strtok_r(rest, "\n", &rest));)
+		if (!holds_names(line, names))
+			end = stpcpy(stpcpy(end, line), "\n");
+	*end = '\0';
+	return kept;
+}
+
 /* cmocka cuts long messages, so the output is printed apart. */
 static void check(bool ok, const char *output, const char *complaint, const char *what)
 {

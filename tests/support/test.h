@@ -91,6 +91,9 @@ const char *unshared(const char *namespaces);
  */
 long folded_samples(const char *folded, const char *names);
 
+/* The lines of all other samples. */
+char *folded_without(const char *folded, const char *names);
+
 void assert_stack(const char *folded, const char *names);
 void assert_no_stack(const char *folded, const char *names);
 void assert_contains(const char *haystack, const char *needle);
