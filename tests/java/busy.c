@@ -35,8 +35,7 @@ static void assert_true_callers(const char *folded)
 	for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
 		char *others = folded_without(folded, text("%s %s", calls[i][0], calls[i][1]));
 
-		others = folded_without(others, text("[java] %s", calls[i][1]));
-		assert_no_stack(folded_without(others, text("truncated %s", calls[i][1])),
+		assert_no_stack(folded_without(others, text("[java] %s", calls[i][1])),
 				calls[i][1]);
 	}
 }
