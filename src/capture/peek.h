@@ -52,7 +52,7 @@ bool peek_find(const struct peeker *peeker, pid_t tid, struct task_address *addr
 bool peek_at(const struct peeker *peeker, const struct task_address *address,
 	     const struct arch *arch, struct peek *peek);
 
-/* The same, for less. */
+/* The same, for only what tells whether the thread has run since. */
 bool peek_activity(const struct peeker *peeker, const struct task_address *address,
 		   struct schedstat *activity, bool *on_cpu);
 

@@ -88,7 +88,7 @@ struct capture_thread {
 	bool cut_short;	      /* A stop has cost it a short count, or an EINTR. */
 	uint64_t delicate_ns; /* When it last left a call that a stop would have failed for good. */
 	unsigned lapsed_holds;
-	uint64_t foreseen_walks; /* In a row, that read no far window but those of their stop. */
+	uint64_t foreseen_walks; /* In a row, that opened no far window of their own. */
 	struct syscall transfer; /* The last one that it was seen in, */
 	uint64_t transfer_ns;	 /* and when. */
 };

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Opening a link costs about as much as this many reads save. */
+/* Our descriptors are scarce, so only a link that is read again and again gets one. */
 enum { READS_BEFORE_KEEPING = 4 };
 
 struct link_entry {
